@@ -1,0 +1,1 @@
+"""The YAML configuration as typed settings, one file a section."""

@@ -1,0 +1,1 @@
+"""Wiring, threads and systemd."""

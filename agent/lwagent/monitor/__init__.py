@@ -1,0 +1,1 @@
+"""Blocks in, States and Events out. No I/O, no threads, no clock."""

@@ -1,0 +1,1 @@
+"""The way out: topics, payloads and the connection to the broker."""

@@ -1,0 +1,1 @@
+"""Trains, exports and evaluates the models that lwagent runs."""

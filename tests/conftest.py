@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("LWAGENT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public recordings, which is not part of the repository."""
+    if not DATA.is_dir():
+        pytest.skip(f"no real recordings at {DATA}; set LWAGENT_DATA to their folder")
+    return DATA
