@@ -4,14 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from lwagent.config.section import Section
+from lwagent.config.section import Section, listed
 
-
-def _listed(value: object) -> object:
-    return value if isinstance(value, list | tuple) else (value,)
-
-
-OneOrMore = Annotated[tuple[PositiveFloat, ...], Field(min_length=1), BeforeValidator(_listed)]
+OneOrMore = Annotated[tuple[PositiveFloat, ...], Field(min_length=1), BeforeValidator(listed)]
 
 
 class AudioSettings(Section):

@@ -1,0 +1,3 @@
+from lwagent.cli.main import main
+
+main()

@@ -1,0 +1,76 @@
+"""`lwagent evaluate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lwagent.cli.options import ChannelsOption, JsonOption, ProviderOption, items
+from lwagent.values.choices import Provider
+from lwagent.values.errors import InputError
+
+# Far beyond the level at which nothing is left of a window scaled to 0..1.
+MAX_NOISE = 100
+
+
+def evaluate(
+    model: Annotated[Path, typer.Argument(help="A model folder.")],
+    dataset: Annotated[Path, typer.Argument(help="Labelled recordings.")],
+    noise: Annotated[str, typer.Option(help="Levels of the paper's noise, as 0,0.2,0.4.")] = "0",
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="Leave out all that the model met in training.")
+    ] = False,
+    channels: ChannelsOption = None,
+    provider: ProviderOption = Provider.CPU,
+    seed: Annotated[int, typer.Option(min=0, help="For the noise.")] = 0,
+    json: JsonOption = False,
+) -> None:
+    """Score a model on labelled recordings, with and without noise."""
+    from lwagent.cli.terminal import print_table, progress_bar
+    from lwagent.inference.folder import open_model_folder
+    from lwagent.inference.models import Models
+    from lwagent.values.payloads import to_json
+    from lwmodels.evaluation import load_exam, score, with_paper_noise
+
+    levels, folder = _levels(noise), open_model_folder(model)
+    classifier = Models([folder], provider).classifiers[folder.spec.key]
+    exam = load_exam(folder, dataset, items(channels), held_out)
+    if exam.seen_share:
+        warning = f"The model met {exam.seen_share:.0%} of this signal in training"
+        print(f"{warning}, which flatters it. Add --held-out to leave that out.", file=sys.stderr)
+    with progress_bar() as progress:
+        scores = {
+            level: score(classifier, exam.windows, with_paper_noise(level), seed)
+            for level in progress.track(levels, description="Scoring")
+        }
+    windows = len(exam.windows.classes)
+    if json:
+        for level, result in scores.items():
+            line = {"noise": level, "accuracy": result.accuracy, "windows": windows}
+            extras = {"verdict_accuracy": result.verdict_accuracy, "seen_share": exam.seen_share}
+            print(to_json(line | extras))
+    else:
+        print_table(
+            ["Noise", f"Right, of {windows} windows", "Right, over one second"],
+            (
+                [f"{level:g}", f"{result.accuracy:.2%}", _percent(result.verdict_accuracy)]
+                for level, result in scores.items()
+            ),
+        )
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.2%}"
+
+
+def _levels(text: str) -> list[float]:
+    try:
+        levels = [float(item) for item in items(text)]
+    except ValueError:
+        levels = []
+    if not levels or not all(0 <= level <= MAX_NOISE for level in levels):
+        raise InputError(
+            f'--noise is "{text}". Give levels from 0 to {MAX_NOISE}, as in 0,0.2,0.4.'
+        )
+    return levels

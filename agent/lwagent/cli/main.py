@@ -1,0 +1,51 @@
+"""The `lwagent` command."""
+
+import sys
+
+import typer
+
+from lwagent.cli import analyze, bench, check, demo, evaluate, run, train
+from lwagent.values.errors import InputError
+
+BAD_INPUT = 2
+EXTRA_FOR_MODULE = {"onnxruntime": "cpu (or gpu)"} | dict.fromkeys(
+    ("jinja2", "matplotlib", "onnx", "onnxscript", "safetensors", "sklearn", "torch"), "train"
+)
+
+app = typer.Typer(
+    help="Finds bearing and gear faults in accelerometer signals and publishes them over MQTT.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    run.run,
+    check.check,
+    analyze.analyze,
+    train.train,
+    evaluate.evaluate,
+    bench.bench,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="lwagent")
+    except InputError as error:
+        _refuse(str(error))
+    except ModuleNotFoundError as error:
+        if (extra := EXTRA_FOR_MODULE.get(error.name or "")) is None:
+            raise
+        _refuse(f"This needs {error.name}. Install lwagent with its extra {extra}.")
+    except OSError as error:
+        if not error.filename:
+            raise
+        _refuse(f"{error.filename}: {error.strerror}.")
+
+
+def _refuse(message: str) -> None:
+    print(message, file=sys.stderr)
+    sys.exit(BAD_INPUT)

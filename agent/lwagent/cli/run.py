@@ -1,0 +1,29 @@
+"""`lwagent run`."""
+
+import logging
+import signal
+
+from lwagent.cli.options import ConfigOption
+
+log = logging.getLogger(__name__)
+
+
+def run(config: ConfigOption) -> None:
+    """Watch the configured machines and publish over MQTT, until stopped."""
+    signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda received, _: signals.append(received))
+
+    from lwagent.config.loading import load_configuration
+    from lwagent.daemon.agent import running_agent
+    from lwagent.daemon.service import Supervisor, start_logging
+
+    start_logging()
+    supervisor = Supervisor()
+    with running_agent(load_configuration(config)) as agent:
+        log.info("Watching %s", agent.summary)
+        supervisor.ready(f"Watching {agent.summary}")
+        while not signals:
+            agent.turn()
+            supervisor.feed_watchdog()
+        supervisor.stopping()

@@ -1,0 +1,55 @@
+"""A YAML file that remembers on which line each key stands."""
+
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lwagent.values.errors import InputError
+
+Keys = Sequence[str | int]
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves scalars as text for the settings to type, so `no`, `0123` and `1e3` stay as meant."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [entry for entry in entries if entry[0].endswith((":null", ":merge"))]
+        for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        names = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in names[:position]:
+                problem = f'the key "{key.value}" appears twice. Remove or rename one'
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            source = path.read_bytes()
+            self._root = yaml.compose(source, _Loader)
+            self.content = yaml.load(source, _Loader)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}.") from None
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise InputError(f"{path}:{line}: not valid YAML: {error.problem}.") from None
+        except yaml.YAMLError:
+            raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+    def place(self, keys: Keys) -> str:
+        """`file:line: dotted.path` of as many of the keys as the file has."""
+        node, line, found = self._root, 1, []
+        for key in keys:
+            pairs = node.value if isinstance(node, yaml.MappingNode) else []
+            for name, value in pairs:
+                if name.value == key:
+                    node, line = value, name.start_mark.line + 1
+                    found.append(name.value)
+        return f"{self._path}:{line}" + (f": {'.'.join(found)}" if found else "")

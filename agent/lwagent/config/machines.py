@@ -1,0 +1,40 @@
+"""The `machines` section."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
+
+from lwagent.config.section import Name, RelativePath, Section, listed
+from lwagent.values.errors import suggestion
+from lwagent.values.verdict import NUMERIC_READINGS
+
+
+def _numeric_key(key: str) -> str:
+    if key not in NUMERIC_READINGS:
+        raise ValueError(f'the state has no number "{key}". {suggestion(key, NUMERIC_READINGS)}')
+    return key
+
+
+class ThresholdSettings(Section):
+    warning: float | None = None
+    alarm: float | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> "ThresholdSettings":
+        if self.warning is None and self.alarm is None:
+            raise ValueError("give a warning limit, an alarm limit or both")
+        if self.warning is not None and self.alarm is not None and self.warning > self.alarm:
+            raise ValueError("warning is above alarm. Swap them")
+        return self
+
+
+class PointSettings(Section):
+    sensor: str
+    channels: Annotated[tuple[str, ...], Field(min_length=1), BeforeValidator(listed)] | None = None
+    model: RelativePath | None = None
+    thresholds: dict[Annotated[str, AfterValidator(_numeric_key)], ThresholdSettings] = Field({})
+
+
+class MachineSettings(Section):
+    rpm: PositiveFloat | None = None
+    points: dict[Name, PointSettings] = Field(min_length=1)

@@ -1,0 +1,37 @@
+"""The `sensors` section."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
+
+from lwagent.config.audio import AudioSettings
+from lwagent.config.section import RelativePath, Section
+from lwagent.simulation.machine import FaultKind
+
+
+class FileSettings(Section):
+    """`rate`, `unit` and `scale` override the file's header and an index.csv beside it."""
+
+    type: Literal["file"]
+    path: RelativePath
+    rate: PositiveFloat | None = None
+    unit: str | None = None
+    scale: PositiveFloat | None = None
+    loop: bool = False
+
+
+class SimulatorSettings(Section):
+    type: Literal["simulator"]
+    rate: float = Field(25600.0, ge=1000, le=192_000)
+    channels: int = Field(1, ge=1, le=64)
+    rpm: float = Field(1480.0, ge=10, le=30_000)
+    fault: FaultKind | None = None
+    severity: NonNegativeFloat = 1.0
+    onset_s: NonNegativeFloat = 0.0
+    growth_s: NonNegativeFloat = 0.0
+    seed: NonNegativeInt = 0
+
+
+SensorSettings = Annotated[
+    AudioSettings | FileSettings | SimulatorSettings, Field(discriminator="type")
+]

@@ -1,0 +1,86 @@
+"""The running agent: sources in, the monitor in the middle, MQTT out."""
+
+import gc
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from lwagent.config.loading import Configuration
+from lwagent.daemon.inbox import Inbox
+from lwagent.daemon.plant import Plant, assemble
+from lwagent.daemon.telemetry import Telemetry
+from lwagent.monitor.monitor import Monitor
+from lwagent.mqtt.connection import Connection
+from lwagent.mqtt.publisher import Publisher
+from lwagent.sources.source import now
+from lwagent.store.outbox import Outbox
+from lwagent.values.signal import Block
+from lwagent.values.verdict import Event
+
+log = logging.getLogger(__name__)
+
+
+class Agent:
+    def __init__(
+        self, name: str, plant: Plant, inbox: Inbox, outbox: Outbox, connection: Connection
+    ) -> None:
+        self.summary = plant.summary
+        self._models, self._inbox, self._outbox = plant.models, inbox, outbox
+        self._monitor = Monitor(plant.points)
+        self._telemetry = Telemetry(plant.models.provider)
+        self._publisher = Publisher(name, connection, outbox, self._telemetry.note_publish)
+
+    def turn(self) -> None:
+        """One turn of the processing loop. It waits for samples, but only briefly."""
+        for delivery in self._inbox.take():
+            self._monitor.feed(delivery)
+            if isinstance(delivery, Block):
+                self._telemetry.note_block(delivery)
+        while jobs := self._monitor.jobs():
+            answers = self._models.run(jobs)
+            self._telemetry.note_answers(answers)
+            self._monitor.take(answers)
+        moment = now()
+        self._monitor.tick(moment)
+        for report in self._monitor.reports():
+            self._publisher.publish(report)
+            if isinstance(report, Event):
+                _log_event(report)
+        self._publisher.flush()
+        if self._telemetry.due(moment):
+            self._publisher.publish_telemetry(self._telemetry.report(moment, self._outbox.size))
+
+    def settle(self) -> None:
+        """Take in the last acknowledgements, so that the next start does not repeat events."""
+        self._publisher.flush()
+
+
+@contextmanager
+def running_agent(configuration: Configuration) -> Iterator[Agent]:
+    settings = configuration.settings
+    plant = assemble(configuration, settings.state_folder / "engines")
+    with ExitStack() as stack:
+        with configuration.at("state_dir"):
+            outbox = stack.enter_context(closing(Outbox(settings.state_folder)))
+        if settings.mqtt.embedded:
+            # Imported here, as it costs start-up time and memory that most agents can save.
+            from lwagent.mqtt.broker import embedded_broker
+
+            with configuration.at("mqtt"):
+                stack.enter_context(embedded_broker(settings.mqtt.port))
+        # A full collection over all the imported modules would stall a window for 50 ms or more.
+        gc.freeze()
+        with (
+            closing(Connection(settings.name, settings.mqtt)) as connection,
+            closing(Inbox(plant.sensors)) as inbox,
+        ):
+            agent = Agent(settings.name, plant, inbox, outbox, connection)
+            yield agent
+        agent.settle()
+
+
+def _log_event(event: Event) -> None:
+    where = f"{event.machine}/{event.point}"
+    log.warning(
+        "%s: %s %s: %s", where, event.finding.fault, event.kind.value, event.finding.message
+    )

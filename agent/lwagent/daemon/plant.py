@@ -1,0 +1,125 @@
+"""From a configuration to the sources, points and models that it describes.
+
+All that `lwagent check` can find wrong is found here.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from lwagent.config.loading import Configuration
+from lwagent.config.machines import PointSettings
+from lwagent.dsp.windows import WindowStream
+from lwagent.inference.folder import ModelFolder, open_model_folder
+from lwagent.inference.models import Models
+from lwagent.monitor.spec import Delays, Limits, PointSpec
+from lwagent.recordings.channels import channel_rows
+from lwagent.sources.kinds import make_source
+from lwagent.sources.source import Source
+from lwagent.values.errors import InputError, suggestion
+
+# A block is as long as a classifier's window, so that both end together. Where there is no
+# window, or so long a one that a dead sensor would be noticed late, it lasts this long.
+PLAIN_BLOCK_S = 0.1
+MAX_BLOCK_S = 0.5
+
+
+@dataclass(frozen=True)
+class Sensor:
+    name: str
+    source: Source
+    block_frames: int
+
+
+@dataclass(frozen=True)
+class Plant:
+    sensors: list[Sensor]
+    points: list[PointSpec]
+    models: Models
+
+    @property
+    def summary(self) -> str:
+        where = f"; models run on {self.models.provider}" if self.models.provider else ""
+        return f"{len(self.points)} point(s) on {len(self.sensors)} sensor(s){where}"
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A point, before its sensor is known."""
+
+    machine: str
+    name: str
+    settings: PointSettings
+    model: ModelFolder | None
+
+    def keys(self, key: str) -> tuple[str, ...]:
+        return "machines", self.machine, "points", self.name, key
+
+    @property
+    def channels_needed(self) -> int:
+        if named := self.settings.channels:
+            return max(int(name) if name.isdecimal() else 0 for name in named) + 1
+        return len(self.model.card.channels) if self.model else 1
+
+
+def assemble(configuration: Configuration, engine_cache: Path | None = None) -> Plant:
+    drafts = list(_drafts(configuration))
+    sensors, points = [], []
+    for name, settings in configuration.settings.sensors.items():
+        users = [draft for draft in drafts if draft.settings.sensor == name]
+        channels = max((user.channels_needed for user in users), default=1)
+        with configuration.at("sensors", name):
+            source = make_source(name, settings, channels)
+        if users:
+            sensors.append(Sensor(name, source, _block_frames(source, users)))
+            points += [_point(configuration, user, sensors[-1]) for user in users]
+    with configuration.at("provider"):
+        folders = [draft.model for draft in drafts if draft.model]
+        models = Models(folders, configuration.settings.provider, engine_cache)
+    return Plant(sensors, points, models)
+
+
+def _drafts(configuration: Configuration) -> Iterator[_Draft]:
+    sensors = configuration.settings.sensors
+    folders: dict[Path, ModelFolder] = {}
+    for machine, machine_settings in configuration.settings.machines.items():
+        for name, point in machine_settings.points.items():
+            keys = "machines", machine, "points", name
+            with configuration.at(*keys, "sensor"):
+                if point.sensor not in sensors:
+                    mend = suggestion(point.sensor, sensors)
+                    raise InputError(f'no sensor named "{point.sensor}". {mend}')
+            with configuration.at(*keys, "model"):
+                if point.model and point.model not in folders:
+                    folders[point.model] = open_model_folder(point.model)
+            yield _Draft(machine, name, point, folders[point.model] if point.model else None)
+
+
+def _block_frames(source: Source, users: list[_Draft]) -> int:
+    cards = [user.model.card for user in users if user.model]
+    hops = [WindowStream(card.window, source.rate_hz, card.rate_hz).hop for card in cards]
+    short_hops = [hop for hop in hops if hop <= MAX_BLOCK_S * source.rate_hz]
+    return min(short_hops, default=max(1, round(PLAIN_BLOCK_S * source.rate_hz)))
+
+
+def _point(configuration: Configuration, draft: _Draft, sensor: Sensor) -> PointSpec:
+    settings, names = configuration.settings, sensor.source.channels
+    with configuration.at(*draft.keys("channels")):
+        usual = draft.model.own_channels(names) if draft.model else names
+        wanted = draft.settings.channels or usual[: draft.channels_needed]
+        rows = channel_rows(wanted, names, f'sensor "{sensor.name}"')
+        if draft.model:
+            draft.model.require_channels(len(rows), "this point")
+    thresholds = draft.settings.thresholds.items()
+    return PointSpec(
+        machine=draft.machine,
+        name=draft.name,
+        sensor=sensor.name,
+        rows=rows,
+        rate_hz=sensor.source.rate_hz,
+        block_frames=sensor.block_frames,
+        delays=Delays(settings.alarms.on_delay_s, settings.alarms.off_delay_s),
+        rpm=settings.machines[draft.machine].rpm,
+        model=draft.model.spec if draft.model else None,
+        thresholds={key: Limits(limit.warning, limit.alarm) for key, limit in thresholds},
+    )

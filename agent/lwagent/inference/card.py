@@ -1,0 +1,64 @@
+"""model.json: what a model is, how it was made and how well it did."""
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+
+from lwagent.values.choices import FrontEnd, LabelBy, NetworkKind, RecipeName, SplitBy
+
+CARD = "model.json"
+WEIGHTS = "weights.safetensors"
+PLAIN_GRAPH = "fp32.onnx"
+CPU_GRAPH = "cpu-int8.onnx"
+CUDA_GRAPH = "cuda-fp16.onnx"
+TENSORRT_GRAPH = "tensorrt-int8.onnx"
+GRAPHS = (PLAIN_GRAPH, CPU_GRAPH, CUDA_GRAPH, TENSORRT_GRAPH)
+
+FORMAT_VERSION = 1
+INPUT, LOGITS, EMBEDDING = "input", "logits", "embedding"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Epoch(_Record):
+    loss: float
+    accuracy: float
+    validation_loss: float
+    validation_accuracy: float
+
+
+class Training(_Record):
+    dataset: str
+    label_by: LabelBy
+    split: SplitBy
+    held_out: str
+    """The test part, in words."""
+    seen: dict[str, float]
+    """For the SHA-256 of each recording, the share of it, from its start, that shaped the model."""
+    recipe: RecipeName
+    seed: int
+    device: str
+    seconds: float
+    epochs: tuple[Epoch, ...]
+
+
+class ModelCard(_Record):
+    format_version: int = FORMAT_VERSION
+    network: NetworkKind
+    width: PositiveInt
+    frontend: FrontEnd
+    labels: tuple[str, ...] = Field(min_length=2)
+    healthy_labels: tuple[str, ...]
+    rate_hz: PositiveFloat
+    window: int = Field(ge=16, le=2**20)
+    channels: tuple[str, ...] = Field(min_length=1)
+    accuracy: dict[str, float]
+    """On the held-out windows, by file."""
+    training: Training
+    checksums: dict[str, str]
+
+    @model_validator(mode="after")
+    def _healthy_labels_are_labels(self) -> "ModelCard":
+        if strangers := set(self.healthy_labels) - set(self.labels):
+            raise ValueError(f"healthy_labels has {', '.join(strangers)}, which labels lacks")
+        return self

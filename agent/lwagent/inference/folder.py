@@ -1,0 +1,80 @@
+"""A model folder, opened and checked."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from lwagent.inference.card import CARD, FORMAT_VERSION, GRAPHS, WEIGHTS, ModelCard
+from lwagent.values.errors import InputError
+from lwagent.values.jobs import ModelSpec
+
+DEMO_MODEL = Path(__file__).parent.parent / "builtin" / "demo"
+MEND = "Copy the whole model folder again, or train anew."
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    card: ModelCard
+
+    @property
+    def spec(self) -> ModelSpec:
+        card = self.card
+        key = str(self.path.resolve())
+        return ModelSpec(key, card.labels, card.healthy_labels, card.rate_hz, card.window)
+
+    def own_channels(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        """Those of `names` that it was trained on or, if some are not there, all of them."""
+        return self.card.channels if set(self.card.channels) <= set(names) else names
+
+    def require_channels(self, count: int, user: str) -> None:
+        trained = self.card.channels
+        if count != len(trained):
+            raise InputError(
+                f"the model in {self.path} reads {len(trained)} channel(s) ({', '.join(trained)}), "
+                f"but {user} gives it {count}. Name that many channels, or train on these."
+            )
+
+
+def open_model_folder(path: Path) -> ModelFolder:
+    card = _read_card(path / CARD)
+    for name in (WEIGHTS, *GRAPHS):
+        try:
+            intact = sha256(path / name) == card.checksums.get(name)
+        except OSError as error:
+            raise InputError(f"{path / name}: {error.strerror}. {MEND}") from None
+        if not intact:
+            raise InputError(f"{path / name} is damaged: its checksum differs from {CARD}. {MEND}")
+    return ModelFolder(path, card)
+
+
+def sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        for chunk in iter(partial(file.read, 2**20), b""):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _read_card(path: Path) -> ModelCard:
+    try:
+        match content := json.loads(path.read_bytes()):
+            case {"format_version": int(version)} if version > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has format {version}, from a newer lwagent. Upgrade this."
+                )
+        return ModelCard.model_validate(content)
+    except OSError as error:
+        raise InputError(
+            f"{path}: {error.strerror}. Name a folder that `lwagent train` wrote."
+        ) from None
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "the whole"
+        raise InputError(f"{path} is damaged: {where}: {first['msg']}. {MEND}") from None
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}. {MEND}") from None

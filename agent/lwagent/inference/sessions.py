@@ -1,0 +1,78 @@
+"""An ONNX Runtime session on exactly the provider that was asked for."""
+
+from pathlib import Path
+
+import onnxruntime
+
+from lwagent.inference.card import CPU_GRAPH, CUDA_GRAPH, TENSORRT_GRAPH
+from lwagent.inference.folder import ModelFolder
+from lwagent.inference.runners import BoundRunner, DirectRunner, Runner
+from lwagent.values.choices import Provider
+
+# In the order in which `auto` tries them.
+RUNTIME_NAMES = {
+    Provider.TENSORRT: "TensorrtExecutionProvider",
+    Provider.CUDA: "CUDAExecutionProvider",
+    Provider.CPU: "CPUExecutionProvider",
+}
+PROVIDER_GRAPHS = {
+    Provider.TENSORRT: TENSORRT_GRAPH,
+    Provider.CUDA: CUDA_GRAPH,
+    Provider.CPU: CPU_GRAPH,
+}
+ERRORS_ONLY = 3
+
+
+def installed_providers() -> list[Provider]:
+    """Those that this build of ONNX Runtime has. Their libraries may still be missing."""
+    built = onnxruntime.get_available_providers()
+    return [provider for provider, name in RUNTIME_NAMES.items() if name in built]
+
+
+def cpu_session(graph: Path | bytes) -> onnxruntime.InferenceSession:
+    return onnxruntime.InferenceSession(graph, _options(), [RUNTIME_NAMES[Provider.CPU]])
+
+
+def open_runner(
+    folder: ModelFolder, provider: Provider, batch: int, engine_cache: Path | None
+) -> Runner:
+    """`batch` is how many windows usually come at once. Raises whatever ONNX Runtime does."""
+    if provider not in installed_providers():
+        raise RuntimeError("the installed ONNX Runtime was built without it")
+    graph = folder.path / PROVIDER_GRAPHS[provider]
+    if provider is Provider.CPU:
+        return DirectRunner(cpu_session(graph))
+
+    options = _options()
+    # Left alone, ONNX Runtime logs a provider that fails to load, and runs on the CPU.
+    options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    options.add_free_dimension_override_by_name("batch", batch)
+    chain: list[tuple[str, dict[str, str]]]
+    if provider is Provider.CUDA:
+        chain = [(RUNTIME_NAMES[provider], {"enable_cuda_graph": "1"})]
+    else:
+        tensorrt = _tensorrt_options(folder, batch, engine_cache)
+        chain = [(RUNTIME_NAMES[provider], tensorrt), (RUNTIME_NAMES[Provider.CUDA], {})]
+    session = onnxruntime.InferenceSession(graph, options, chain, enable_fallback=0)
+    if session.get_providers()[0] != RUNTIME_NAMES[provider]:
+        raise RuntimeError("its libraries did not load")
+    return BoundRunner(session, "cuda", batch)
+
+
+def _options() -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    # A window takes well under a millisecond: more threads would cost more than they gain.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = ERRORS_ONLY
+    return options
+
+
+def _tensorrt_options(folder: ModelFolder, batch: int, engine_cache: Path | None) -> dict[str, str]:
+    options = {"trt_int8_enable": "True", "trt_fp16_enable": "True"}
+    if engine_cache:
+        # TensorRT does not notice by itself that an engine was built for other weights.
+        checksum = folder.card.checksums[TENSORRT_GRAPH][:16]
+        cache = engine_cache / f"{checksum}-batch{batch}-ort{onnxruntime.__version__}"
+        cache.mkdir(parents=True, exist_ok=True)
+        options |= {"trt_engine_cache_enable": "True", "trt_engine_cache_path": str(cache)}
+    return options

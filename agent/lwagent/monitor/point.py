@@ -1,0 +1,127 @@
+"""One measuring point: it leads its signal through the layers, period by period."""
+
+from collections import deque
+from dataclasses import replace
+
+from lwagent.monitor.classifier import ClassifierVotes
+from lwagent.monitor.indicators import Indicators
+from lwagent.monitor.layer import Layer
+from lwagent.monitor.periods import Periods
+from lwagent.monitor.policy import Policy
+from lwagent.monitor.quality import SENSOR, SignalQuality, outage_finding
+from lwagent.monitor.spec import PointSpec
+from lwagent.monitor.thresholds import Thresholds
+from lwagent.values.jobs import Answer, Job
+from lwagent.values.signal import Block, Instant, Outage
+from lwagent.values.verdict import Event, Finding, Health, State
+
+# Time enough for a sound card to open, or for a busy board to catch up.
+SILENCE_S = 4.0
+WAITING = Finding(SENSOR, SENSOR, Health.STARTING, message="Waiting for the first samples.")
+
+
+class Point:
+    def __init__(self, spec: PointSpec, reports: list[State | Event]) -> None:
+        self._spec, self._reports = spec, reports
+        self._votes = ClassifierVotes(spec, spec.model) if spec.model else None
+        layers = (Indicators(), self._votes, Thresholds(spec.thresholds))
+        self._layers: list[Layer] = [layer for layer in layers if layer]
+        self._policy = Policy(spec)
+        self._periods = Periods(spec.rate_hz, spec.block_frames)
+        self._quality = SignalQuality(len(spec.rows))
+        self._unread: deque[Block] = deque()
+        self._unanswered = 0
+        self._unbroken = False
+        self._last_sample: Instant | None = None
+        self._outage: Outage | None = None
+        self._heard_at: float | None = None
+        self._next_absence_report = 0.0
+
+    def feed(self, delivery: Block | Outage) -> None:
+        if isinstance(delivery, Outage):
+            self._outage = delivery
+        else:
+            self._outage, self._heard_at = None, delivery.end.steady
+            self._unread.append(replace(delivery, samples=delivery.samples[list(self._spec.rows)]))
+
+    def jobs(self) -> list[Job]:
+        """Read on, but close no period before its own jobs are answered."""
+        jobs: list[Job] = []
+        while True:
+            if self._periods.complete:
+                if self._unanswered:
+                    return jobs
+                self.conclude()
+            if not self._unread:
+                return jobs
+            asked = self._read(self._next_piece())
+            self._unanswered += len(asked)
+            jobs += asked
+
+    def take(self, answer: Answer) -> None:
+        assert self._votes, "only the classifier asks"
+        self._votes.take(answer)
+        self._unanswered -= 1
+
+    def tick(self, now: Instant) -> None:
+        """Keep up one state a second while no samples come."""
+        if self._heard_at is None:
+            self._heard_at = now.steady
+        outage = self._outage
+        if not outage and now.steady - self._heard_at > SILENCE_S:
+            outage = Outage(self._spec.sensor, "its samples have stopped")
+        if (outage or not self._last_sample) and now.steady >= self._next_absence_report:
+            self._next_absence_report = max(self._next_absence_report, now.steady - 0.5) + 1
+            self._conclude_without_signal(now, outage_finding(outage) if outage else WAITING)
+
+    def conclude(self) -> None:
+        """Close the period with its verdict."""
+        assert self._last_sample, "a period has samples"
+        signal = self._quality.conclude()
+        if signal.abnormal:
+            self._conclude_without_signal(self._last_sample, signal)
+            return
+        readings: dict[str, float | str] = {"rpm": self._spec.rpm} if self._spec.rpm else {}
+        inactive = {} if self._votes else {ClassifierVotes.name: "this point has no model"}
+        findings: list[Finding] = []
+        for layer in self._layers:
+            assessment = layer.conclude(readings)
+            readings.update(assessment.readings)
+            findings += assessment.findings
+            if assessment.inactive:
+                inactive[layer.name] = assessment.inactive
+        time = self._last_sample.wall
+        self._reports += self._policy.judge(time, signal, findings, readings, inactive)
+        self._begin_period()
+
+    def _conclude_without_signal(self, time: Instant, signal: Finding) -> None:
+        for layer in self._layers:
+            layer.discard()
+        self._reports += self._policy.judge(time.wall, signal, (), {}, {"all": "no usable signal"})
+        self._begin_period()
+
+    def _begin_period(self) -> None:
+        self._periods.begin()
+        self._quality = SignalQuality(len(self._spec.rows))
+
+    def _next_piece(self) -> Block:
+        """As much of the oldest block as belongs to this period."""
+        block = self._unread.popleft()
+        if not block.continues:
+            self._periods.realign()
+        frames = self._periods.frames_left
+        if block.frames <= frames:
+            return block
+        self._unread.appendleft(replace(block, samples=block.samples[:, frames:], continues=True))
+        end = block.end.shifted((frames - block.frames) / self._spec.rate_hz)
+        return replace(block, samples=block.samples[:, :frames], end=end)
+
+    def _read(self, piece: Block) -> list[Job]:
+        self._periods.advance(piece.frames)
+        self._last_sample = piece.end
+        if not self._unbroken:
+            piece = replace(piece, continues=False)
+        self._unbroken = self._quality.admit(piece.samples)
+        if not self._unbroken:
+            return []
+        return [job for layer in self._layers for job in layer.feed(piece)]

@@ -1,0 +1,64 @@
+"""Which report goes to which topic, and how surely."""
+
+import time
+from collections.abc import Callable
+
+from lwagent.mqtt.connection import Connection
+from lwagent.store.outbox import Outbox
+from lwagent.values.payloads import Payload, event_payload, state_payload, to_json
+from lwagent.values.verdict import Event, State
+
+# paho's own limit on unacknowledged messages.
+EVENTS_AT_ONCE = 20
+
+
+class Publisher:
+    """Events wait in the outbox for the broker. States do not: the next one is a second away."""
+
+    def __init__(
+        self, agent: str, connection: Connection, outbox: Outbox, timed: Callable[[float], None]
+    ) -> None:
+        """`timed` is told how many seconds each state took to reach the socket."""
+        self._agent, self._connection, self._outbox, self._timed = agent, connection, outbox, timed
+        self._state_sent_at: dict[int, float] = {}
+        self._unacknowledged: set[int] = set()
+        self._last_sent_seq: int | None = None
+
+    def publish(self, report: State | Event) -> None:
+        point = f"{report.machine}/{report.point}"
+        if isinstance(report, Event):
+            self._outbox.add(f"{point}/fault", event_payload(report))
+            self.flush()
+        elif self._connection.up:
+            started = time.monotonic()
+            text = self._text(state_payload(report))
+            self._state_sent_at[self._connection.send(f"{point}/state", text, retain=True)] = (
+                started
+            )
+
+    def publish_telemetry(self, payload: Payload) -> None:
+        if self._connection.up:
+            self._connection.send("telemetry", self._text(payload))
+
+    def flush(self) -> None:
+        """Take in the broker's acknowledgements, and send the events that are next."""
+        for number, done_at in self._connection.receipts():
+            self._unacknowledged.discard(number)
+            if started := self._state_sent_at.pop(number, None):
+                self._timed(done_at - started)
+        if not self._connection.up:
+            self._state_sent_at.clear()
+        # paho repeats unacknowledged events after a reconnect; newer ones must not overtake them.
+        if self._unacknowledged:
+            return
+        if self._last_sent_seq is not None:
+            self._outbox.remove_through(self._last_sent_seq)
+            self._last_sent_seq = None
+        if self._outbox.size and self._connection.up:
+            for letter in self._outbox.oldest(EVENTS_AT_ONCE):
+                text = self._text({**letter.payload, "seq": letter.seq})
+                self._unacknowledged.add(self._connection.send(letter.topic, text, qos=1))
+                self._last_sent_seq = letter.seq
+
+    def _text(self, payload: Payload) -> str:
+        return to_json({"agent": self._agent, **payload})

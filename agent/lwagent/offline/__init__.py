@@ -1,0 +1,1 @@
+"""Recordings led through the monitor, as fast as they can be read."""

@@ -1,0 +1,83 @@
+"""A folder of recordings and what is known about each."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from lwagent.recordings.index import INDEX, Row, read_index
+from lwagent.recordings.recording import SUFFIXES, Facts, Recording, open_recording
+from lwagent.recordings.units import g_per_unit
+from lwagent.values.errors import InputError
+
+
+@dataclass(frozen=True)
+class Entry:
+    file: str
+    """The name as its dataset or the user lists it."""
+    path: Path
+    facts: Facts = field(default_factory=Facts)
+    label: str | None = None
+    part: str | None = None
+    load: str | None = None
+    rpm: float | None = None
+
+    def open(self, overrides: Facts | None = None) -> Recording:
+        return open_recording(self.path, overrides.over(self.facts) if overrides else self.facts)
+
+
+def read_dataset(folder: Path) -> list[Entry]:
+    """The rows of its index.csv or, without one, its recordings, labelled by subfolder."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder.")
+    entries = _indexed(folder) if (folder / INDEX).exists() else _by_subfolder(folder)
+    if not entries:
+        raise InputError(
+            f"{folder} lists no recordings. Give it an {INDEX}, "
+            "or one subfolder of WAV or FLAC files for each label."
+        )
+    return entries
+
+
+def entry_for(path: Path) -> Entry:
+    """One file, with its row if an index beside it has one."""
+    listed = _indexed(path.parent) if (path.parent / INDEX).is_file() else []
+    entry = next((entry for entry in listed if entry.path == path), Entry("", path))
+    return replace(entry, file=str(path))
+
+
+def _indexed(folder: Path) -> list[Entry]:
+    return [_entry(folder, row) for row in read_index(folder / INDEX)]
+
+
+def _entry(folder: Path, row: Row) -> Entry:
+    if (file := row.text("file")) is None:
+        raise InputError(f"{row.place}: the file cell is empty.")
+    try:
+        g_per_unit(row.text("unit"))
+    except InputError as error:
+        raise InputError(f"{row.place}: {error}") from None
+    names = row.text("channels")
+    return Entry(
+        file=file,
+        path=folder / file,
+        facts=Facts(
+            rate_hz=row.positive("rate_hz"),
+            channels=tuple(name.strip() for name in names.split(";")) if names else None,
+            unit=row.text("unit"),
+            scale=row.positive("scale"),
+        ),
+        label=row.text("label"),
+        part=row.text("part"),
+        load=row.text("load"),
+        rpm=row.positive("rpm"),
+    )
+
+
+def _by_subfolder(folder: Path) -> list[Entry]:
+    # `rglob` does not enter linked folders, and people link whole classes into a dataset.
+    paths = [path for top in folder.iterdir() for path in (top, *top.rglob("*"))]
+    names = [path.relative_to(folder) for path in paths if path.suffix.lower() in SUFFIXES]
+    return [
+        Entry(str(name), folder / name, label=name.parts[0] if name.parent.parts else None)
+        for name in sorted(names)
+        if not any(part.startswith(".") for part in name.parts)
+    ]

@@ -1,0 +1,70 @@
+"""A dataset's index.csv, as a program or a spreadsheet saves it."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from lwagent.values.errors import InputError
+
+INDEX = "index.csv"
+DELIMITERS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    cells: dict[str, str]
+    decimal_commas: bool
+
+    def text(self, column: str) -> str | None:
+        return self.cells.get(column) or None
+
+    def positive(self, column: str) -> float | None:
+        if (cell := self.text(column)) is None:
+            return None
+        try:
+            number = float(self._with_decimal_point(cell, column))
+        except ValueError:
+            number = math.nan
+        if not 0 < number < math.inf:
+            raise InputError(f'{self.place}: {column} is "{cell}". Write a plain number above 0.')
+        return number
+
+    def _with_decimal_point(self, cell: str, column: str) -> str:
+        if not self.decimal_commas:
+            return cell
+        whole, _, fraction = cell.replace(",", ".").partition(".")
+        if len(fraction) == 3 and 0 < len(whole) <= 3 and whole != "0":
+            raise InputError(
+                f'{self.place}: {column} is "{cell}", which could be thousands or decimals. '
+                "Leave out the thousands separator, or add a 0 to the decimals."
+            )
+        return cell.replace(",", ".")
+
+
+def read_index(path: Path) -> Iterator[Row]:
+    """The rows below the header, which is the first line with a `file` column."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+    for delimiter in DELIMITERS:
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        headers = ([cell.strip().lower().replace(" ", "_") for cell in line] for line in reader)
+        if header := next((names for names in headers if "file" in names), None):
+            break
+    else:
+        raise InputError(f'{path} has no header with a "file" column.')
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise InputError(f'{path}:{reader.line_num}: the column "{twice[0]}" appears twice.')
+    for line in reader:
+        cells, place = [cell.strip() for cell in line], f"{path}:{reader.line_num}"
+        if any(cells[len(header) :]):
+            raise InputError(
+                f'{place}: more cells than columns. Put quotes round a cell with "{delimiter}".'
+            )
+        if any(cells):
+            yield Row(place, dict(zip(header, cells, strict=False)), delimiter != ",")

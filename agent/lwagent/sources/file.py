@@ -1,0 +1,31 @@
+"""A recording, played in real time."""
+
+import itertools
+import threading
+from collections.abc import Iterator
+
+from lwagent.config.sensors import FileSettings
+from lwagent.recordings.dataset import entry_for
+from lwagent.recordings.recording import Facts
+from lwagent.sources.pacing import paced
+from lwagent.values.errors import InputError
+from lwagent.values.signal import Block, Outage
+
+
+class FileSource:
+    def __init__(self, name: str, settings: FileSettings) -> None:
+        self._name, self._loop = name, settings.loop
+        facts = Facts(rate_hz=settings.rate, unit=settings.unit, scale=settings.scale)
+        self._recording = entry_for(settings.path).open(facts)
+        self.rate_hz, self.channels = self._recording.rate_hz, self._recording.channels
+
+    def stream(self, block_frames: int, stop: threading.Event) -> Iterator[Block | Outage]:
+        plays = itertools.count() if self._loop else range(1)
+        takes = (self._recording.chunks(block_frames) for _ in plays)
+        try:
+            yield from paced(self._name, takes, self.rate_hz, self._recording.calibrated, stop)
+        except InputError as error:
+            yield Outage(self._name, str(error).rstrip("."))
+        else:
+            if not stop.is_set():
+                yield Outage(self._name, "the recording has ended", expected=True)

@@ -1,0 +1,19 @@
+"""The source for each kind of sensor settings."""
+
+from lwagent.config.audio import AudioSettings
+from lwagent.config.sensors import FileSettings, SensorSettings, SimulatorSettings
+from lwagent.sources.audio import AudioSource
+from lwagent.sources.file import FileSource
+from lwagent.sources.simulator import SimulatorSource
+from lwagent.sources.source import Source
+
+
+def make_source(name: str, settings: SensorSettings, channels_in_use: int) -> Source:
+    """`channels_in_use` serves hardware whose settings leave the count open."""
+    match settings:
+        case AudioSettings():
+            return AudioSource(name, settings, settings.channels or channels_in_use)
+        case FileSettings():
+            return FileSource(name, settings)
+        case SimulatorSettings():
+            return SimulatorSource(name, settings)

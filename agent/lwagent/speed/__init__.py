@@ -1,0 +1,1 @@
+"""What `lwagent bench` measures on this board."""

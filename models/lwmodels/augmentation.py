@@ -1,0 +1,42 @@
+"""What may differ between the training recordings and the machine next month."""
+
+import numpy as np
+import scipy.fft
+from numpy.random import Generator
+
+from lwagent.values.signal import Samples
+
+# An induction motor's speed moves about this much between no load and full load.
+SPEED_CHANGE = 0.05
+# Another mounting or load moves resonances, which lifts and sinks narrow bands by this much.
+RESPONSE_DB = 10.0
+RESPONSE_KNOTS = 40
+# A whole window's gain is lost in its scaling to 0..1, so only a change within it is left to learn.
+GAIN_DRIFT_DB = 3.0
+GAIN_KNOTS = 3
+
+
+def stretch_lengths(window: int) -> list[int]:
+    """Lengths of signal that become one window at another speed, and have a quick FFT."""
+    reach = round(SPEED_CHANGE * window)
+    lengths = range(window - reach, window + reach + 1)
+    return [length for length in lengths if scipy.fft.next_fast_len(length) == length]
+
+
+def remounted(stretches: Samples, window: int, rng: Generator) -> Samples:
+    """Each stretch squeezed into `window` frames, as another mounting and gain would give it."""
+    lines = scipy.fft.rfft(stretches - stretches.mean(axis=-1, keepdims=True))
+    lines *= _wavy_gain(lines.shape, RESPONSE_DB, RESPONSE_KNOTS, rng)
+    windows: Samples = scipy.fft.irfft(lines, window)
+    return windows * _wavy_gain(windows.shape, GAIN_DRIFT_DB, GAIN_KNOTS, rng)
+
+
+def _wavy_gain(shape: tuple[int, ...], most_db: float, knots: int, rng: Generator) -> Samples:
+    """Random along the last axis, straight between knots, and of its own depth in each window."""
+    depth_db = most_db * rng.random((shape[0], 1, 1))
+    knots_db = depth_db * rng.standard_normal((*shape[:-1], knots + 1))
+    places = np.linspace(0, knots - 1, shape[-1], endpoint=False) + rng.random()
+    below, share = places.astype(int), (places % 1).astype(np.float32)
+    exponents = (knots_db * np.log(10) / 20).astype(np.float32)
+    gain: Samples = np.exp(exponents[..., below] * (1 - share) + exponents[..., below + 1] * share)
+    return gain

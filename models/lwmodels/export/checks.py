@@ -1,0 +1,32 @@
+"""Holding each exported graph against the network that it came from."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lwagent.inference.card import CPU_GRAPH, CUDA_GRAPH, PLAIN_GRAPH, TENSORRT_GRAPH
+from lwagent.inference.classifier import run_in_batches, softmax
+from lwagent.inference.runners import DirectRunner
+from lwagent.inference.sessions import cpu_session
+from lwagent.values.errors import InputError
+from lwagent.values.signal import Samples
+
+# The share of probability that a graph may move between classes, on average over the windows.
+TOLERANCES = {PLAIN_GRAPH: 1e-4, CUDA_GRAPH: 0.005, CPU_GRAPH: 0.03, TENSORRT_GRAPH: 0.03}
+
+
+def checked_logits(
+    graphs: Mapping[str, bytes], held_out: Samples, expected: Samples
+) -> dict[str, Samples]:
+    """Each graph's logits, all run on the CPU. Refuses a graph that disagrees with `expected`."""
+    logits = {}
+    for name, graph in graphs.items():
+        logits[name], _ = run_in_batches(DirectRunner(cpu_session(graph)), held_out)
+        moved = np.abs(softmax(logits[name]) - softmax(expected)).sum(axis=1).mean() / 2
+        if not moved <= TOLERANCES[name]:
+            raise InputError(
+                f"{name} disagrees with the trained network on the held-out windows: it moves "
+                f"{moved:.2%} of the probability, and the limit is {TOLERANCES[name]:.2%}. "
+                "No model was written. Train for more --epochs, or with another --seed."
+            )
+    return logits

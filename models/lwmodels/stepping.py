@@ -1,0 +1,69 @@
+"""One step of the optimizer."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lwmodels.recipes import Recipe
+
+# cuDNN picks its kernels and the optimizer makes its state in these, which a CUDA graph can't hold.
+EAGER_STEPS = 3
+
+
+def loss_and_accuracy(logits: Tensor, classes: Tensor) -> Tensor:
+    accuracy = (logits.argmax(dim=1) == classes).float().mean()
+    return torch.stack([functional.cross_entropy(logits, classes), accuracy])
+
+
+class Stepper:
+    """On CUDA it replays a recorded step, as launching the small kernels takes longer than they do.
+
+    All batches have the same size.
+    """
+
+    def __init__(self, network: nn.Module, recipe: Recipe, device: torch.device) -> None:
+        self._network, self._limit, self._device = network, recipe.gradient_limit, device
+        self._rate = torch.zeros((), device=device)
+        self._optimizer = torch.optim.AdamW(
+            network.parameters(),
+            self._rate,
+            weight_decay=recipe.weight_decay,
+            fused=True,
+            capturable=device.type == "cuda",
+        )
+        self._steps = 0
+        self.totals = torch.zeros(2, device=device)
+        """Loss and accuracy, summed on the device so that no step waits for it."""
+
+    def __call__(self, inputs: Tensor, classes: Tensor, learning_rate: float) -> None:
+        self._rate.fill_(learning_rate)
+        if self._device.type == "cuda":
+            self._step_on_cuda(inputs, classes)
+        else:
+            self._step(inputs, classes)
+        self._steps += 1
+
+    def _step_on_cuda(self, inputs: Tensor, classes: Tensor) -> None:
+        if not self._steps:
+            self._batch = inputs.to(self._device), classes.to(self._device)
+            self._stream, self._graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()  # type: ignore[no-untyped-call]
+        self._batch[0].copy_(inputs)
+        self._batch[1].copy_(classes)
+        if self._steps < EAGER_STEPS:
+            torch.cuda.synchronize()
+            with torch.cuda.stream(self._stream):
+                self._step(*self._batch)
+            torch.cuda.synchronize()
+            return
+        if self._steps == EAGER_STEPS:
+            with torch.cuda.graph(self._graph, stream=self._stream):
+                self._step(*self._batch)
+        self._graph.replay()
+
+    def _step(self, inputs: Tensor, classes: Tensor) -> None:
+        self._optimizer.zero_grad()
+        scores = loss_and_accuracy(self._network(inputs)[0], classes)
+        torch.autograd.backward(scores[0])
+        nn.utils.clip_grad_norm_(self._network.parameters(), self._limit, foreach=True)
+        self._optimizer.step()
+        self.totals += scores.detach()
