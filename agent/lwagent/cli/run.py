@@ -24,6 +24,10 @@ def run(config: ConfigOption) -> None:
         log.info("Watching %s", agent.summary)
         supervisor.ready(f"Watching {agent.summary}")
         while not signals:
-            agent.turn()
+            for event in agent.turn():
+                where, finding = f"{event.machine}/{event.point}", event.finding
+                log.warning(
+                    "%s: %s %s: %s", where, finding.fault, event.kind.value, finding.message
+                )
             supervisor.feed_watchdog()
         supervisor.stopping()

@@ -1,7 +1,6 @@
 """The running agent: sources in, the monitor in the middle, MQTT out."""
 
 import gc
-import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
@@ -17,8 +16,6 @@ from lwagent.store.outbox import Outbox
 from lwagent.values.signal import Block
 from lwagent.values.verdict import Event
 
-log = logging.getLogger(__name__)
-
 
 class Agent:
     def __init__(
@@ -30,8 +27,8 @@ class Agent:
         self._telemetry = Telemetry(plant.models.provider)
         self._publisher = Publisher(name, connection, outbox, self._telemetry.note_publish)
 
-    def turn(self) -> None:
-        """One turn of the processing loop. It waits for samples, but only briefly."""
+    def turn(self) -> list[Event]:
+        """One turn of the processing loop. It waits briefly for samples, and gives its events."""
         for delivery in self._inbox.take():
             self._monitor.feed(delivery)
             if isinstance(delivery, Block):
@@ -42,13 +39,13 @@ class Agent:
             self._monitor.take(answers)
         moment = now()
         self._monitor.tick(moment)
-        for report in self._monitor.reports():
+        reports = self._monitor.reports()
+        for report in reports:
             self._publisher.publish(report)
-            if isinstance(report, Event):
-                _log_event(report)
         self._publisher.flush()
         if self._telemetry.due(moment):
             self._publisher.publish_telemetry(self._telemetry.report(moment, self._outbox.size))
+        return [report for report in reports if isinstance(report, Event)]
 
     def settle(self) -> None:
         """Take in the last acknowledgements, so that the next start does not repeat events."""
@@ -77,10 +74,3 @@ def running_agent(configuration: Configuration) -> Iterator[Agent]:
             agent = Agent(settings.name, plant, inbox, outbox, connection)
             yield agent
         agent.settle()
-
-
-def _log_event(event: Event) -> None:
-    where = f"{event.machine}/{event.point}"
-    log.warning(
-        "%s: %s %s: %s", where, event.finding.fault, event.kind.value, event.finding.message
-    )

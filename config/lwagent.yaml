@@ -1,0 +1,21 @@
+# One USB accelerometer on one machine. Every key is explained in docs/configuration.md.
+
+name: line3                    # topics start with lwagent/line3/; default: the host name
+mqtt: {host: localhost, port: 1883}
+
+sensors:
+  usb:
+    type: audio
+    device: "333D01"           # a Digiducer's name holds its calibration
+    rate: 48000
+
+machines:
+  fan:
+    rpm: 1480
+    points:
+      drive_end:
+        sensor: usb
+        channels: [0]
+        # model: fan-model/    # from `lwagent train`
+        thresholds:
+          rms_g: {warning: 1.0, alarm: 2.0}
