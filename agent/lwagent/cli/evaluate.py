@@ -23,7 +23,10 @@ def evaluate(
     ] = False,
     channels: ChannelsOption = None,
     provider: ProviderOption = Provider.CPU,
-    seed: Annotated[int, typer.Option(min=0, help="For the noise.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="For the noise and the report's map.")] = 0,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a page with the details.")
+    ] = None,
     json: JsonOption = False,
 ) -> None:
     """Score a model on labelled recordings, with and without noise."""
@@ -34,7 +37,14 @@ def evaluate(
     from lwmodels.evaluation import load_exam, score, with_paper_noise
 
     levels, folder = _levels(noise), open_model_folder(model)
-    classifier = Models([folder], provider).classifiers[folder.spec.key]
+    if report:
+        from lwagent.reports.destination import require_writable, write_page
+
+        require_writable(report)
+        # Imported before the work, so that a missing library is not found at its end.
+        from lwmodels.report.page import Sitting, evaluation_page
+    models = Models([folder], provider)
+    classifier = models.classifiers[folder.spec.key]
     exam = load_exam(folder, dataset, items(channels), held_out)
     if exam.seen_share:
         warning = f"The model met {exam.seen_share:.0%} of this signal in training"
@@ -58,6 +68,13 @@ def evaluate(
                 for level, result in scores.items()
             ),
         )
+    if report:
+        in_use = Provider(models.provider)
+        sitting = Sitting(folder, classifier, in_use, dataset, exam, held_out, seed)
+        with progress_bar() as progress:
+            progress.add_task("Making the report", total=None)
+            write_page(report, evaluation_page(sitting, scores))
+        print(f"Wrote {report}.", file=sys.stderr)
 
 
 def _percent(share: float | None) -> str:

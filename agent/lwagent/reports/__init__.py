@@ -1,0 +1,1 @@
+"""HTML reports: one file each, with its figures inside, that needs no network and no script."""
