@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.rigs.broker import Mosquitto
+from tests.rigs.command import lwagent
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -16,3 +19,18 @@ def data():
     if not DATA.is_dir():
         pytest.skip(f"no real recordings at {DATA}; set LWAGENT_DATA to their folder")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def cwru_model(data, tmp_path_factory):
+    """The README's training command, run once."""
+    out = tmp_path_factory.mktemp("cwru") / "model"
+    options = "--label-by", "part", "--split", "time", "--channels", "DE"
+    lwagent("train", data / "cwru", "--out", out, *options).succeeds()
+    return out
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    with Mosquitto(tmp_path) as broker:
+        yield broker

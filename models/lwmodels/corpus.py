@@ -1,5 +1,6 @@
 """A dataset's labelled signals, in memory and at one sample rate."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 
 from lwagent.dsp.resampling import resample
 from lwagent.dsp.windows import cut
-from lwagent.inference.folder import sha256
 from lwagent.recordings.channels import channel_rows
 from lwagent.recordings.dataset import Entry
 from lwagent.recordings.recording import Recording
@@ -85,15 +85,15 @@ def load_signals(
             label_of(entry, label_by),
             channel_rows(wanted, recording.channels, str(entry.path)),
         )
-        samples = recording.read()[list(rows)]
+        # The scale is lost on a network anyway, and must not make the same samples look new.
+        whole = replace(recording, gain=1.0).read()
+        samples, digest = whole[list(rows)], hashlib.sha256(whole.data).hexdigest()
         if not np.isfinite(samples).all() or not np.ptp(samples, axis=1).all():
             raise InputError(
                 f"{entry.path} has a flat channel, or values that are not numbers. "
                 "Leave out that channel with --channels, or the file."
             )
-        signals.append(
-            Signal(entry, sha256(entry.path), label, resample(samples, recording.rate_hz, rate_hz))
-        )
+        signals.append(Signal(entry, digest, label, resample(samples, recording.rate_hz, rate_hz)))
     return signals
 
 

@@ -77,7 +77,7 @@ def score(classifier: Classifier, windows: Windows, disturb: Disturbance, seed: 
     logits, embeddings = (np.concatenate(part) for part in zip(*outputs, strict=True))
     probabilities = softmax(logits)
     accuracy = float(np.mean(probabilities.argmax(axis=1) == windows.classes))
-    votes = max(1, round(card.rate_hz / card.window))
+    votes = max(1, int(card.rate_hz / card.window))
     return Score(
         probabilities, embeddings, accuracy, _verdict_accuracy(probabilities, windows, votes)
     )

@@ -75,14 +75,14 @@ PAPERS = {
 DEFAULT = Recipe(
     RecipeName.DEFAULT,
     FrontEnd.SPECTRA,
-    epochs=30,
+    epochs=20,
     batch=128,
     learning_rate=3e-3,
     schedule=Schedule.COSINE,
     weight_decay=0.05,
     dropout=0.0,
     shares=(0.7, 0.1),
-    steps=150,
+    steps=100,
     warm_up=0.05,
     gradient_limit=1.0,
     validation_noise=(0.0, 0.2, 0.4),
@@ -97,11 +97,5 @@ def recipe_for(name: RecipeName, network: NetworkKind, frontend: FrontEnd | None
     frontend = frontend or (FrontEnd.EMD if network is NetworkKind.MSCNN_LCA else DEFAULT.frontend)
     if frontend is DEFAULT.frontend:
         return DEFAULT
-    # A waveform is many more tokens: smaller batches keep it to minutes on a laptop.
-    return replace(
-        DEFAULT,
-        frontend=frontend,
-        batch=32,
-        steps=100 if network is NetworkKind.MSCNN_LCA else 150,
-        learning_rate=2e-3,
-    )
+    # Networks on the waveform are slower to find their features, and need more, smaller steps.
+    return replace(DEFAULT, frontend=frontend, batch=64, steps=200, learning_rate=2e-3)

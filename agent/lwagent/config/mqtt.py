@@ -14,6 +14,10 @@ class MqttSettings(Section):
 
     @model_validator(mode="after")
     def _host_is_usable(self) -> "MqttSettings":
+        try:
+            self.host.encode("idna")
+        except UnicodeError:
+            raise ValueError(f'"{self.host}" is not a host name') from None
         if self.host.count(":") == 1:
             raise ValueError("host holds a port. Give that under port")
         if self.embedded and self.host not in ("localhost", LOOPBACK):

@@ -34,7 +34,7 @@ class Training(_Record):
     held_out: str
     """The test part, in words."""
     seen: dict[str, float]
-    """For the SHA-256 of each recording, the share of it, from its start, that shaped the model."""
+    """By the SHA-256 of a recording's samples, the share from its start that shaped the model."""
     recipe: RecipeName
     seed: int
     device: str

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -44,20 +43,14 @@ def open_model_folder(path: Path) -> ModelFolder:
     card = _read_card(path / CARD)
     for name in (WEIGHTS, *GRAPHS):
         try:
-            intact = sha256(path / name) == card.checksums.get(name)
+            intact = hashlib.sha256((path / name).read_bytes()).hexdigest() == card.checksums.get(
+                name
+            )
         except OSError as error:
             raise InputError(f"{path / name}: {error.strerror}. {MEND}") from None
         if not intact:
             raise InputError(f"{path / name} is damaged: its checksum differs from {CARD}. {MEND}")
     return ModelFolder(path, card)
-
-
-def sha256(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        for chunk in iter(partial(file.read, 2**20), b""):
-            digest.update(chunk)
-    return digest.hexdigest()
 
 
 def _read_card(path: Path) -> ModelCard:

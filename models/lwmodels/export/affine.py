@@ -1,6 +1,5 @@
 """Linear layers as plain matrices, so that neighbouring ones can be merged into one."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -64,14 +63,3 @@ def batch_norm(norm: nn.BatchNorm1d) -> tuple[Weights, Weights]:
     """Its gain and offset, as it acts after training."""
     gain = (array(norm.weight) if norm.affine else 1) / np.sqrt(array(norm.running_var) + norm.eps)
     return gain, (array(norm.bias) if norm.affine else 0) - gain * array(norm.running_mean)
-
-
-def equal_kernels(convolutions: Iterable[nn.Module]) -> list[Weights]:
-    """The kernels of parallel convolutions, padded with zeros to the longest."""
-    kernels = [array(convolution.weight) for convolution in convolutions]
-    longest = max(kernel.shape[2] for kernel in kernels)
-    margins = [(longest - kernel.shape[2]) // 2 for kernel in kernels]
-    return [
-        np.pad(kernel, ((0, 0), (0, 0), (margin, margin)))
-        for kernel, margin in zip(kernels, margins, strict=True)
-    ]

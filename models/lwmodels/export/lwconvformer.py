@@ -10,12 +10,12 @@ from lwmodels.export.affine import (
     after_layer_norm,
     array,
     batch_norm,
-    equal_kernels,
     linear,
     unbiased,
 )
 from lwmodels.export.graph import Graph, Value
 from lwmodels.networks.lwconvformer import DynamicSeparableConvolution, LWConvFormer, Stage
+from lwmodels.networks.network import equal_kernels
 from lwmodels.networks.stems import PoolingStem, SpectraStem
 
 
@@ -103,7 +103,7 @@ def _spectra_stem(
 
 def _convolve(graph: Graph, block: DynamicSeparableConvolution, tokens: Value, count: int) -> Value:
     """All branches as one convolution and one product."""
-    depthwise = np.concatenate(equal_kernels(block.depthwise))
+    depthwise = np.concatenate([array(kernel) for kernel in equal_kernels(block.depthwise)])
     pointwise = np.concatenate([linear(layer).weight for layer in block.pointwise])
     scales, middle = len(block.depthwise), block.gate_in.in_features
     # Mostly zeros, and still faster than a grouped convolution.

@@ -3,20 +3,20 @@
 import numpy as np
 from torch import nn
 
-from lwmodels.export.affine import Filter, array, equal_kernels, linear
+from lwmodels.export.affine import Filter, array, linear
 from lwmodels.export.graph import Graph, Value
 from lwmodels.networks.mscnn_lca import (
     HEADS,
+    REACH,
+    RUN,
     SPAN,
     ConvolutionalAttention,
     Encoder,
     MscnnLca,
     MultiScaleConvolution,
     MultiScaleStem,
+    band_placing,
 )
-
-# Tokens smoothed by one small product. Longer runs multiply more zeros; shorter ones copy more.
-RUN = 32
 
 
 def embed(graph: Graph, network: MscnnLca, shape: tuple[int, ...]) -> Value:
@@ -35,9 +35,7 @@ def embed(graph: Graph, network: MscnnLca, shape: tuple[int, ...]) -> Value:
 def _convolve_and_pool(
     graph: Graph, layer: MultiScaleConvolution, tokens: Value, count: int
 ) -> Value:
-    """All branches as one convolution."""
-    kernel = np.concatenate(equal_kernels(layer.branches))
-    bias = np.concatenate([array(branch.bias) for branch in layer.branches])
+    kernel, bias = map(array, layer.joined())
     slope = array(layer.activation.weight).item()
     tokens = graph.op("LeakyRelu", graph.convolution(tokens, Filter(kernel, bias)), alpha=slope)
     # The padding repeats the end tokens, which leaves each pair's maximum as it is.
@@ -64,22 +62,20 @@ def _add_and_norm(graph: Graph, tokens: Value, update: Value, norm: nn.LayerNorm
 
 
 def _smooth(graph: Graph, attention: ConvolutionalAttention, tokens: Value, count: int) -> Value:
-    """Each head's convolution as one product: a band matrix times overlapping runs of tokens."""
+    """`convolve_heads`, with gathers that leave nothing to transpose."""
     size = attention.output.in_features
-    runs, reach, head_size = -(-count // RUN), RUN + SPAN - 1, size // HEADS
+    runs, head_size = -(-count // RUN), size // HEADS
     heads = np.arange(HEADS)
 
     scores = graph.exact_dense(graph.mean_token(tokens, count), linear(attention.generator))
     kernels = graph.op("Softmax", graph.reshape(scores, HEADS, SPAN))
-    taps = np.arange(reach) - np.arange(RUN)[:, None]
-    placing = (taps.ravel() == np.arange(SPAN)[:, None]).astype(np.float64)
-    bands = graph.reshape(graph.op("MatMul", kernels, placing), HEADS, RUN, reach)
+    bands = graph.reshape(graph.op("MatMul", kernels, array(band_placing())), HEADS, RUN, REACH)
 
     margins = np.array([0, SPAN // 2, 0, 0, runs * RUN - count + SPAN // 2, 0])
     pieces = graph.reshape(graph.op("Pad", tokens, margins), -1, head_size)
-    times = np.arange(reach)[:, None] + RUN * np.arange(runs)
+    times = np.arange(REACH)[:, None] + RUN * np.arange(runs)
     overlapping = graph.op("Gather", pieces, times * HEADS + heads[:, None, None], axis=1)
-    smoothed = graph.op("MatMul", bands, graph.reshape(overlapping, HEADS, reach, -1))
+    smoothed = graph.op("MatMul", bands, graph.reshape(overlapping, HEADS, REACH, -1))
 
     run, step = np.divmod(np.arange(count)[:, None], RUN)
     order = (heads * RUN + step) * runs + run

@@ -8,12 +8,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lwmodels.networks.network import Network
+from lwmodels.networks.network import Network, equal_kernels
 
 KERNELS = (7, 5, 3)
 HEADS = 4
 SPAN = 15
 ENCODERS = 2
+# Tokens smoothed by one small product. Longer runs multiply more zeros; shorter ones copy more.
+RUN = 32
+REACH = RUN + SPAN - 1
+
+
+def _as_image(signal: Tensor) -> Tensor:
+    """One row, channels last: torch trains several times as fast on that as on a 1-D signal."""
+    return signal[:, :, None].contiguous(memory_format=torch.channels_last)
 
 
 class MultiScaleConvolution(nn.Module):
@@ -30,9 +38,20 @@ class MultiScaleConvolution(nn.Module):
         self.activation = nn.PReLU()
         self.pool_padding = pool_padding
 
-    def forward(self, signal: Tensor) -> Tensor:
-        scales = self.activation(torch.cat([branch(signal) for branch in self.branches], dim=1))
-        return functional.max_pool1d(scales, 2, padding=self.pool_padding)
+    def joined(self) -> tuple[Tensor, Tensor]:
+        """Kernel and bias of the one convolution that gives all branches, concatenated."""
+        return torch.cat(equal_kernels(self.branches)), torch.cat(
+            [branch.get_parameter("bias") for branch in self.branches]
+        )
+
+    def forward(self, image: Tensor) -> Tensor:
+        kernel, bias = self.joined()
+        scales = functional.conv2d(
+            image, kernel[:, :, None], bias, padding=(0, kernel.shape[2] // 2)
+        )
+        return functional.max_pool2d(
+            self.activation(scales), (1, 2), padding=(0, self.pool_padding)
+        )
 
 
 class MultiScaleStem(nn.Module):
@@ -42,7 +61,7 @@ class MultiScaleStem(nn.Module):
         self.second = MultiScaleConvolution(2 * width, 4 * width, 1, kernels)
 
     def forward(self, signal: Tensor) -> Tensor:
-        tokens: Tensor = self.second(self.first(signal)).transpose(1, 2)
+        tokens: Tensor = self.second(self.first(_as_image(signal)))[:, :, 0].transpose(1, 2)
         return tokens
 
 
@@ -56,27 +75,26 @@ class ConvolutionalAttention(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         kernels = self.generator(tokens.mean(dim=1)).unflatten(1, (HEADS, SPAN)).softmax(dim=2)
-        convolve = _convolve_by_taps if torch.compiler.is_exporting() else _convolve_by_groups
-        attended: Tensor = self.output(convolve(tokens, kernels))
+        attended: Tensor = self.output(convolve_heads(tokens, kernels))
         return attended
 
 
-def _convolve_by_groups(tokens: Tensor, kernels: Tensor) -> Tensor:
+def convolve_heads(tokens: Tensor, kernels: Tensor) -> Tensor:
+    """A depthwise convolution with other kernels for each window, which no library layer offers.
+
+    So each kernel becomes a band matrix, which multiplies overlapping runs of tokens.
+    """
     batch, time, size = tokens.shape
-    weight = kernels.repeat_interleave(size // HEADS, dim=1).view(-1, 1, SPAN)
-    rows = tokens.transpose(1, 2).reshape(1, -1, time)
-    smoothed = functional.conv1d(rows, weight, padding=SPAN // 2, groups=batch * size)
-    return smoothed.view(batch, size, time).transpose(1, 2)
+    padded = functional.pad(tokens, (0, 0, SPAN // 2, -time % RUN + SPAN // 2))
+    runs = padded.view(batch, -1, HEADS, size // HEADS).unfold(1, REACH, RUN)
+    bands = (kernels @ band_placing(kernels.device)).view(batch, HEADS, RUN, REACH)
+    return torch.einsum("nhos,nrhcs->nrohc", bands, runs).reshape(batch, -1, size)[:, :time]
 
 
-def _convolve_by_taps(tokens: Tensor, kernels: Tensor) -> Tensor:
-    """The same for ONNX, where the number of groups can't follow the batch size."""
-    padded = functional.pad(
-        torch.unflatten(tokens, 2, (HEADS, -1)), (0, 0, 0, 0, SPAN // 2, SPAN // 2)
-    )
-    time = tokens.shape[1]
-    taps = [padded[:, tap : tap + time] * kernels[:, None, :, tap, None] for tap in range(SPAN)]
-    return torch.flatten(sum(taps[1:], taps[0]), 2)
+def band_placing(device: torch.device | None = None) -> Tensor:
+    """For each tap of a kernel, ones at its places in the flattened band matrix."""
+    taps = torch.arange(REACH, device=device) - torch.arange(RUN, device=device)[:, None]
+    return (taps.flatten() == torch.arange(SPAN, device=device)[:, None]).float()
 
 
 class Encoder(nn.Module):

@@ -1,6 +1,9 @@
 """What all networks have in common."""
 
+from collections.abc import Iterable
+
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 class Network(nn.Module):
@@ -16,3 +19,10 @@ class Network(nn.Module):
         """The logits and the embedding."""
         embedding = self.encoders(self.stem(features)).mean(dim=1)
         return self.head(embedding), embedding
+
+
+def equal_kernels(convolutions: Iterable[nn.Module]) -> list[Tensor]:
+    """The kernels of parallel convolutions, padded with zeros to the longest."""
+    kernels = [convolution.get_parameter("weight") for convolution in convolutions]
+    longest = max(kernel.shape[2] for kernel in kernels)
+    return [functional.pad(kernel, [(longest - kernel.shape[2]) // 2] * 2) for kernel in kernels]

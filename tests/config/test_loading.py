@@ -1,0 +1,110 @@
+from pathlib import Path
+
+import pytest
+
+from lwagent.config.loading import load_configuration
+from lwagent.daemon.plant import assemble
+from lwagent.inference.folder import DEMO_MODEL
+from lwagent.values.errors import InputError
+from tests.rigs.signals import sine, write_wav
+
+EXAMPLES = sorted((Path(__file__).parents[2] / "config").glob("*.yaml"))
+GOOD = """\
+name: line3
+sensors:
+  usb: {type: audio, device: 333D01}
+  tape:
+    type: file
+    path: run.wav
+machines:
+  fan:
+    points:
+      drive_end:
+        sensor: tape
+        channels: [0]
+        thresholds:
+          rms_g: {warning: 1, alarm: 2}
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    write_wav(tmp_path / "run.wav", sine(1, 1), 8000)
+
+    def load(old="", new=""):
+        assert old in GOOD
+        (tmp_path / "lwagent.yaml").write_text(GOOD.replace(old, new))
+        configuration = load_configuration(tmp_path / "lwagent.yaml")
+        return configuration.settings, assemble(configuration)
+
+    return load
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
+def test_each_example_loads(example):
+    assert assemble(load_configuration(example)).points
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "sensor: tape",
+            "sensor: ubs",
+            ':11: machines.fan.points.drive_end.sensor: no sensor named "ubs". Did you mean "usb"?',
+        ),
+        ("path:", "pth:", ':6: sensors.tape.pth: unknown key. Did you mean "path"?'),
+        ("    path: run.wav\n", "", ':4: sensors.tape: the key "path" is missing.'),
+        ("run.wav", "lost.wav", "lost.wav: no such file."),
+        ("run.wav", "lwagent.yaml", "cannot be read as WAV or FLAC"),
+        ("type: file", "type: tape", 'there is no type "tape"'),
+        (
+            "[0]",
+            "[1]",
+            ':12: machines.fan.points.drive_end.channels: sensor "tape" has no channel "1"',
+        ),
+        ("[0]", "[-1]", 'has no channel "-1"'),
+        (
+            "rms_g:",
+            "rms_gg:",
+            'rms_gg: the state has no number "rms_gg". Did you mean "rms_g"?',
+        ),
+        ("warning: 1", "warning: 3", "warning is above alarm"),
+        ("warning: 1", "warning: nan", "finite number"),
+        ("warning: 1", "warning: high", "not 'high'"),
+        ("fan:", "fan/2:", "cannot be part of an MQTT topic"),
+        ("line3", "'#'", "cannot be part of an MQTT topic"),
+        ("  tape:", "  usb:", ':4: not valid YAML: the key "usb" appears twice'),
+        ("  fan:", "\tfan:", ":8: not valid YAML"),
+        (
+            "channels: [0]",
+            f"model: {DEMO_MODEL}",
+            "reads 2 channel(s) (0, 1), but this point gives it 1",
+        ),
+        ("channels: [0]", "model: nowhere", "model.json: No such file"),
+        ("name: line3", "mqtt: {host: 'broker:1883'}", "host holds a port"),
+        ("name: line3", "mqtt: {host: a..b}", "host name"),
+        ("name: line3", "mqtt: {host: 0.0.0.0, embedded: true}", "serves this board only"),
+        ("type: file", "type: file\n    unit: Pa", '"Pa" is not a unit of acceleration'),
+        (GOOD, "", "holds no settings"),
+    ],
+)
+def test_a_mistake_is_named_with_its_place(load, old, new, message):
+    with pytest.raises(InputError) as refusal:
+        load(old, new)
+    assert message in str(refusal.value)
+    assert "lwagent.yaml" in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["no", "0123", "1e3", "2027-01-02", "Lüfter 2"])
+def test_a_name_stays_as_it_was_typed(load, name):
+    assert load("line3", name)[0].name == name
+
+
+def test_a_key_whose_lines_are_commented_out_takes_its_default(load):
+    assert load("          rms_g", "#         rms_g")[1].points[0].thresholds == {}
+
+
+def test_absent_hardware_is_no_error_and_opens_the_channels_in_use(load):
+    (sensor,) = load("tape\n        channels: [0]", "usb\n        channels: 3")[1].sensors
+    assert len(sensor.source.channels) == 4

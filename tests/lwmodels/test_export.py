@@ -1,0 +1,96 @@
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from lwagent.inference.card import CPU_GRAPH, CUDA_GRAPH, GRAPHS, TENSORRT_GRAPH
+from lwagent.inference.folder import DEMO_MODEL, open_model_folder
+from lwagent.inference.frontends import features, unit_range
+from lwagent.inference.runners import DirectRunner
+from lwagent.inference.sessions import cpu_session
+from lwagent.values.choices import FrontEnd, NetworkKind
+from lwagent.values.errors import InputError
+from lwmodels.export.checks import checked_logits
+from lwmodels.export.graph import Graph
+from lwmodels.export.graphs import rewrite
+from lwmodels.fitting import logits_of
+from lwmodels.networks.architecture import Architecture, load_network
+from tests.rigs.signals import simulated
+
+WINDOWS = unit_range(
+    np.stack([simulated(f, 1024 / 12000, channels=2) for f in ("healthy", "ball", "inner_race")])
+)
+
+
+@pytest.mark.parametrize("width", [5, 32])
+@pytest.mark.parametrize(
+    ("kind", "frontend"),
+    [
+        *((NetworkKind.LWCONVFORMER, frontend) for frontend in FrontEnd),
+        (NetworkKind.MSCNN_LCA, FrontEnd.EMD),
+    ],
+)
+def test_the_rewrite_is_the_same_function(kind, frontend, width):
+    torch.manual_seed(0)
+    network, inputs = (
+        Architecture(kind, frontend, width, 2, 1024, 4).build(),
+        features(frontend, WINDOWS),
+    )
+    with torch.no_grad():
+        # Fresh norms do nothing, and would hide a mistake in folding them.
+        for weights in network.parameters():
+            weights += 0.1 * torch.randn_like(weights)
+        network(torch.from_numpy(inputs))
+        expected = network.eval()(torch.from_numpy(inputs))
+    graph = rewrite(network, Graph(), inputs.shape[1:]).SerializeToString()
+    for got, wanted in zip(DirectRunner(cpu_session(graph))(inputs), expected, strict=True):
+        np.testing.assert_allclose(got, wanted, atol=2e-4 * float(wanted.abs().max()))
+
+
+def test_a_graph_that_disagrees_with_its_network_is_refused():
+    network, graphs = (
+        load_network(open_model_folder(DEMO_MODEL)),
+        {n: (DEMO_MODEL / n).read_bytes() for n in GRAPHS},
+    )
+    assert checked_logits(graphs, WINDOWS, logits_of(network, WINDOWS)).keys() == set(GRAPHS)
+    with torch.no_grad():
+        network.encoders[1].convolution.projection.weight.neg_()
+    for name, graph in graphs.items():
+        with pytest.raises(InputError, match=f"{name} disagrees"):
+            checked_logits({name: graph}, WINDOWS, logits_of(network, WINDOWS))
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_each_graph_has_the_documented_interface(name):
+    model = onnx.load(DEMO_MODEL / name)
+    onnx.checker.check_model(model)
+    session = cpu_session(DEMO_MODEL / name)
+    assert [(one.type, one.shape) for one in session.get_inputs()] == [
+        ("tensor(float)", ["batch", 2, 1024])
+    ]
+    assert [(one.name, one.shape[1]) for one in session.get_outputs()] == [
+        ("logits", 4),
+        ("embedding", 256),
+    ]
+    assert model.ir_version == 8
+    assert name == CPU_GRAPH or {node.domain for node in model.graph.node} == {""}
+
+
+def test_each_providers_graph_has_its_precision():
+    def constants(name):
+        return [
+            onnx.numpy_helper.to_array(one)
+            for one in onnx.load(DEMO_MODEL / name).graph.initializer
+        ]
+
+    def share(name, dtype):
+        return np.average(
+            [one.dtype == dtype for one in constants(name)],
+            weights=[one.size for one in constants(name)],
+        )
+
+    assert share(CPU_GRAPH, np.int8) > 0.9
+    assert share(CUDA_GRAPH, np.float16) > 0.99
+    # Larger weights overflow on x86 without VNNI, and TensorRT takes no zero point but 0.
+    assert max(abs(one).max() for one in constants(CPU_GRAPH) if one.dtype == np.int8) == 63
+    assert {abs(one).max() for one in constants(TENSORRT_GRAPH) if one.dtype == np.int8} == {0}

@@ -1,0 +1,46 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lwagent.monitor.alarm import Alarm
+from lwagent.monitor.spec import Delays
+from lwagent.values.verdict import Finding, Health
+
+FINDINGS = {
+    ".": Finding("layer", "machine"),
+    "o": Finding("layer", "machine", Health.ALARM, "outer_race"),
+    "i": Finding("layer", "machine", Health.ALARM, "inner_race"),
+    "w": Finding("layer", "machine", Health.WARNING, "outer_race"),
+}
+
+
+def events(verdicts):
+    alarm = Alarm(Delays(on=3, off=2))
+    changes = [(second, alarm.update(FINDINGS[mark])) for second, mark in enumerate(verdicts)]
+    return [(second, change[0].value, change[1].fault) for second, change in changes if change]
+
+
+def test_a_fault_that_does_not_last_raises_nothing():
+    assert events("oo.oo.o..oo") == []
+
+
+def test_a_lasting_fault_is_raised_once_and_cleared_once():
+    assert events(".oooo.oo...") == [(3, "raised", "outer_race"), (9, "cleared", "outer_race")]
+
+
+def test_a_model_that_wavers_between_two_faults_raises_the_commoner_and_stays_quiet():
+    assert events("ooioioioi") == [(2, "raised", "outer_race")]
+
+
+def test_getting_worse_changes_the_alarm_once_that_lasts():
+    assert events("wwwowooo") == [(2, "raised", "outer_race"), (7, "changed", "outer_race")]
+
+
+@given(st.text(list(FINDINGS), max_size=80))
+def test_events_always_run_raised_changed_cleared(verdicts):
+    active = False
+    for second, kind, _ in events(verdicts):
+        assert active == (kind != "raised")
+        active = kind != "cleared"
+        assert "." not in verdicts[second - 2 : second + 1] or kind == "cleared"
+    if verdicts.endswith(("ooo", "..")):
+        assert active == verdicts.endswith("o")

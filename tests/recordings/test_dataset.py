@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from lwagent.recordings.dataset import entry_for, read_dataset
+from lwagent.recordings.recording import Facts
+from lwagent.values.errors import InputError
+from tests.rigs.signals import sine, write_wav
+
+
+@pytest.fixture
+def indexed(tmp_path):
+    write_wav(tmp_path / "a.wav", np.concatenate([sine(2, 1), sine(1, 1)]), 8000)
+
+    def indexed(text):
+        (tmp_path / "index.csv").write_bytes(text.encode())
+        return read_dataset(tmp_path)
+
+    return indexed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,label,channels,unit,scale\na.wav,ball,DE;FE,m/s²,4.903325\n",
+        '\ufeffFile;Label;Channels;Unit;Scale\r\n;;;;\r\na.wav;ball;"DE;FE";m/s^2;4,903325\r\n',
+        "Rig 3\n\nfile\tlabel\tchannels\tunit\tscale\t\na.wav\t ball \tDE; FE\tM/S2\t4.903325\t\n",
+    ],
+)
+def test_an_index_gives_names_and_g_however_it_was_saved(indexed, text):
+    (entry,) = indexed(text)
+    recording = entry.open()
+    assert (entry.label, recording.channels, recording.calibrated) == ("ball", ("DE", "FE"), True)
+    np.testing.assert_allclose(recording.read().std(axis=1), [1, 0.5], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name\na.wav\n", 'no header with a "file" column'),
+        ("file\n", "lists no recordings"),
+        ("file,rpm\na.wav,fast\n", ':2: rpm is "fast"'),
+        ("file,scale\na.wav,4,9\n", ":2: more cells than columns"),
+        ("file;rate_hz\na.wav;12.000\n", "could be thousands or decimals"),
+        ("file,unit\na.wav,Pa\n", ':2: "Pa" is not a unit'),
+        ("file,rpm,RPM\na.wav,1,2\n", "appears twice"),
+        ("file,channels\na.wav,DE\n", "has 2 channel(s), but its index names 1"),
+        ("file\nb.wav\n", "b.wav: no such file"),
+    ],
+)
+def test_a_bad_index_is_refused_with_the_cause(indexed, text, message):
+    with pytest.raises(InputError) as refusal:
+        indexed(text)[0].open()
+    assert message in str(refusal.value)
+
+
+def test_one_file_takes_its_row_from_the_index_beside_it_and_the_user_overrides_that(
+    indexed, tmp_path
+):
+    indexed("file,unit,scale\na.wav,g,10\n")
+    entry = entry_for(tmp_path / "a.wav")
+    assert entry.open().read()[1].std() == pytest.approx(10)
+    assert entry.open(Facts(scale=3)).read()[1].std() == pytest.approx(3)
+
+
+def test_subfolders_are_labels_and_hidden_files_are_left_out(tmp_path):
+    for name in ("set/ball/day1/a.WAV", "set/ball/._a.wav", "elsewhere/b.wav"):
+        write_wav(tmp_path / name, sine(1, 0.1), 8000)
+    (tmp_path / "set" / "healthy").symlink_to(tmp_path / "elsewhere")
+    listed = [(entry.file, entry.label) for entry in read_dataset(tmp_path / "set")]
+    assert listed == [("ball/day1/a.WAV", "ball"), ("healthy/b.wav", "healthy")]
+
+
+def test_cwrus_healthy_record_has_its_published_level(data):
+    recording = entry_for(data / "cwru" / "healthy_0hp.flac").open()
+    assert recording.rate_hz == 48000
+    assert recording.read()[0].std() == pytest.approx(0.073, abs=0.001)
