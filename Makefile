@@ -3,7 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# Pinned so that checks give the same result everywhere; users may train with any torch from 2.9.
+# Pinned so that checks give the same result everywhere; users may train with any later torch.
 TORCH ?= torch==2.13.0
 
 DEMO_PACKAGES := python3-venv

@@ -14,7 +14,7 @@ import torch
 import typer
 
 from benchmarks.comparison.costs import measure_costs
-from benchmarks.comparison.plan import BUDGET, CONTENDERS, TRIALS, run_trial
+from benchmarks.comparison.plan import CONTENDERS, TRIALS, run_trial
 from benchmarks.comparison.tables import tables
 
 
@@ -45,7 +45,7 @@ def main(
     for contender in CONTENDERS:
         if costs and only in contender.name and contender.name not in results:
             keep(contender.name, measure_costs(contender))
-    print(tables(TRIALS, results, BUDGET))
+    print(tables(TRIALS, results))
     if not results.keys() >= set(due):
         raise typer.Exit(1)
 

@@ -11,9 +11,11 @@ from lwmodels.networks.architecture import Architecture
 from lwmodels.networks.lwconvformer import DynamicSeparableConvolution, Stage
 from lwmodels.networks.mscnn_lca import Encoder, MultiScaleStem
 from lwmodels.networks.network import Network
-from lwmodels.recipes import Recipe, recipe_for
+from lwmodels.recipes import DEFAULT, Recipe, recipe_for
 
 Builder = Callable[[Architecture, float], Network]
+BUDGET = 51_200
+"""Training windows: what `lwagent train` gives the slowest network, MSCNN-LCA."""
 LW, MSCNN = NetworkKind.LWCONVFORMER, NetworkKind.MSCNN_LCA
 
 
@@ -25,6 +27,7 @@ class Contender:
     frontend: FrontEnd | None = None
     width: int = 32
     dropout: float | None = None
+    budget: int = BUDGET
     builder: Builder | None = None
     """None for the product's own networks, which are scored from their INT8 graphs."""
 
@@ -83,7 +86,12 @@ PAPER = Contender("LWConvFormer, paper's recipe", recipe_name=RecipeName.PAPER)
 MSCNN_OURS = Contender("MSCNN-LCA, default recipe", MSCNN)
 MSCNN_PAPER = Contender("MSCNN-LCA, paper's recipe", MSCNN, RecipeName.PAPER)
 PERCEPTRON = Contender("Perceptron on the spectrum", builder=baselines.perceptron)
-MAIN = (OURS, PAPER, MSCNN_OURS, MSCNN_PAPER)
+FULL = Contender(
+    "LWConvFormer, default recipe, full length",
+    budget=DEFAULT.epochs * DEFAULT.steps * DEFAULT.batch,
+)
+"""As `lwagent train` makes it: the one contender that is not held to the budget."""
+MAIN = (FULL, OURS, PAPER, MSCNN_OURS, MSCNN_PAPER)
 
 ABLATIONS = (
     Contender("LWConvFormer, `pooling` front end", frontend=FrontEnd.POOLING),

@@ -35,7 +35,8 @@ _CWRU = {"dataset": "cwru", "channels": ("DE",), "without_severity": "0.028 in"}
 _MIDDLE_DEFECTS = ("de_ball_014", "de_inner_race_014", "de_outer_race_014")
 
 CWRU = Protocol("cwru", label_by=LabelBy.PART, **_CWRU)
-BY_TIME = (CWRU, *(Protocol(name, name) for name in ("uestc", "gearbox", "helical_gear")))
+GEARS = (Protocol("gearbox", "gearbox"), Protocol("helical_gear", "helical_gear"))
+BY_TIME = (CWRU, Protocol("uestc", "uestc"), *GEARS)
 UNSEEN = (
     Protocol(
         "cwru, unseen loads",

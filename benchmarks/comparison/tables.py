@@ -16,7 +16,7 @@ LEVELS = {f"{level:g}": f"λ = {level:g}" for level in NOISE_LEVELS}
 INTERFERENCE = {name: name.capitalize() for name in (*WAVEFORMS, NEXT_DOOR)}
 
 
-def tables(trials: Sequence[Trial], results: Results, budget: int) -> str:
+def tables(trials: Sequence[Trial], results: Results) -> str:
     def cells(contender: Contender, protocol: Protocol, columns: Iterable[str]) -> list[str]:
         keys = [t.key for t in trials if (t.contender, t.protocol) == (contender, protocol)]
         return [
@@ -36,7 +36,7 @@ def tables(trials: Sequence[Trial], results: Results, budget: int) -> str:
         [
             contender.name,
             *cells(contender, CWRU, LEVELS),
-            *_costs(results.get(contender.name), budget),
+            *_costs(results.get(contender.name), contender.budget),
         ]
         for contender in (*MAIN, *ABLATIONS)
     ]

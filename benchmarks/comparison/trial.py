@@ -43,14 +43,17 @@ class Trial:
     def key(self) -> str:
         return f"{self.contender.name} | {self.protocol.name} | {self.seed}"
 
-    def run(self, data: Path, budget: int) -> dict[str, float]:
-        """Accuracy under each kind of noise, after training on `budget` windows."""
+    def run(self, data: Path) -> dict[str, float]:
+        """Accuracy under each kind of noise."""
         with tempfile.TemporaryDirectory() as scratch:
             selection = self.protocol.selection(data, Path(scratch))
             task = load_task(selection, self.contender.recipe.shares)
         recipe = self.contender.recipe
-        epoch_windows = task.batches(recipe).steps * recipe.batch
-        recipe = replace(recipe, epochs=max(1, round(budget / epoch_windows)))
+        steps = self.contender.budget / recipe.batch
+        if recipe.steps:
+            recipe = replace(recipe, steps=round(steps / recipe.epochs))
+        else:
+            recipe = replace(recipe, epochs=max(1, round(steps / task.batches(recipe).steps)))
         waveforms = WAVEFORMS | {NEXT_DOOR: played_from(self._neighbour(data, task.rate_hz))}
         disturbances = {f"{level:g}": with_paper_noise(level) for level in NOISE_LEVELS}
         disturbances |= {name: mixed_with(wave, task.rate_hz) for name, wave in waveforms.items()}

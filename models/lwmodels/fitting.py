@@ -36,6 +36,11 @@ def training_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def leave_a_core_free() -> None:
+    """torch's threads wait for each other, so one that shares its core slows all severalfold."""
+    torch.set_num_threads(max(1, torch.get_num_threads() - 1))
+
+
 def fit(
     network: nn.Module,
     batches: Batches,

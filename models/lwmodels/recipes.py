@@ -97,5 +97,6 @@ def recipe_for(name: RecipeName, network: NetworkKind, frontend: FrontEnd | None
     frontend = frontend or (FrontEnd.EMD if network is NetworkKind.MSCNN_LCA else DEFAULT.frontend)
     if frontend is DEFAULT.frontend:
         return DEFAULT
-    # Networks on the waveform are slower to find their features, and need more, smaller steps.
-    return replace(DEFAULT, frontend=frontend, batch=64, steps=200, learning_rate=2e-3)
+    # A waveform is 5 to 10 times the work, so it gets fewer windows, in smaller steps.
+    steps = 80 if network is NetworkKind.MSCNN_LCA else 200
+    return replace(DEFAULT, frontend=frontend, batch=32, steps=steps, learning_rate=2e-3)

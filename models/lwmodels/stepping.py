@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lwagent.values.choices import FrontEnd
 from lwmodels.recipes import Recipe
 
 # cuDNN picks its kernels and the optimizer makes its state in these, which a CUDA graph can't hold.
@@ -30,6 +31,12 @@ class Stepper:
             weight_decay=recipe.weight_decay,
             fused=True,
             capturable=device.type == "cuda",
+        )
+        # On waveforms it saves 20 to 40%. The few tokens of the spectra gain nothing.
+        self._bfloat16 = (
+            device.type == "cpu"
+            and recipe.frontend is not FrontEnd.SPECTRA
+            and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         )
         self._steps = 0
         self.totals = torch.zeros(2, device=device)
@@ -62,7 +69,9 @@ class Stepper:
 
     def _step(self, inputs: Tensor, classes: Tensor) -> None:
         self._optimizer.zero_grad()
-        scores = loss_and_accuracy(self._network(inputs)[0], classes)
+        with torch.autocast("cpu", torch.bfloat16, self._bfloat16):
+            logits = self._network(inputs)[0]
+        scores = loss_and_accuracy(logits.float(), classes)
         torch.autograd.backward(scores[0])
         nn.utils.clip_grad_norm_(self._network.parameters(), self._limit, foreach=True)
         self._optimizer.step()

@@ -22,8 +22,6 @@ def test_every_weight_of_each_contender_takes_part(contender):
 
 def test_a_trial_reaches_its_row_of_the_table(data):
     trial = Trial(PERCEPTRON, CWRU)
-    result = trial.run(data, budget=20_000)
+    result = trial.run(data)
     assert result["0"] > 0.9 > result["0.4"] > 0.5
-    assert f"| {PERCEPTRON.name} | {100 * result['0']:.1f} |" in tables(
-        TRIALS, {trial.key: result}, 1
-    )
+    assert f"| {PERCEPTRON.name} | {100 * result['0']:.1f} |" in tables(TRIALS, {trial.key: result})

@@ -1,4 +1,5 @@
 import base64
+import hashlib
 import itertools
 import json
 import math
@@ -17,11 +18,12 @@ from safetensors.torch import save_file
 from typer.testing import CliRunner
 
 from lwagent.cli.main import app
-from lwagent.inference.folder import DEMO_MODEL, open_model_folder, sha256
+from lwagent.inference.folder import DEMO_MODEL, open_model_folder
 from lwagent.reports.figures import inline_figure
 from lwagent.simulation.machine import Fault, Machine
 from lwagent.simulation.simulator import Simulator
 from lwagent.values.errors import InputError
+from lwmodels.export.folder import checksums
 from lwmodels.networks.architecture import load_network
 from lwmodels.networks.mscnn_lca import MscnnLca
 from lwmodels.report.classes import class_scores
@@ -156,7 +158,8 @@ def test_the_headline_says_what_was_scored(page, by_hand):
 
 def test_a_model_that_met_half_of_one_recording_in_two_met_a_quarter(tmp_path):
     first, _ = record(tmp_path / "set", RECORDINGS[:2], 2)
-    model = demo_model_with(tmp_path / "model", {"seen": {sha256(first): 0.5}})
+    digest = hashlib.sha256(soundfile.read(first, dtype="float32")[0].T.tobytes()).hexdigest()
+    model = demo_model_with(tmp_path / "model", {"seen": {digest: 0.5}})
     assert "met 25% of this signal in training" in report_on(model, tmp_path / "set").text
     held_out = report_on(model, tmp_path / "set", "--held-out").text
     assert "met none of this signal" in held_out
@@ -257,8 +260,10 @@ def test_a_single_window_and_a_network_without_dsmc_still_make_a_page(tmp_path):
     record(tmp_path / "set", RECORDINGS[:1], 1)
     weights = tmp_path / "weights.safetensors"
     save_file(MscnnLca(2, 32, len(LABELS), 0).state_dict(), weights)
-    checksums = open_model_folder(DEMO_MODEL).card.checksums | {weights.name: sha256(weights)}
-    model = demo_model_with(tmp_path / "model", network="mscnn-lca", checksums=checksums)
+    sums = open_model_folder(DEMO_MODEL).card.checksums | checksums(
+        {weights.name: weights.read_bytes()}
+    )
+    model = demo_model_with(tmp_path / "model", network="mscnn-lca", checksums=sums)
     shutil.copy(weights, model)
     page = report_on(model, tmp_path / "set")
     assert "mscnn-lca has no DSMC" in page.text

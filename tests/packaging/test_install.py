@@ -21,7 +21,7 @@ def wheel(folder):
 def git_url(folder):
     if not (ROOT / ".git").exists():
         pytest.skip("not a git checkout")
-    return f"git+{ROOT.as_uri()}"
+    return f"git+file://localhost{ROOT}"
 
 
 @pytest.mark.parametrize("origin", [wheel, git_url])

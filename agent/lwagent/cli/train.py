@@ -43,6 +43,7 @@ def train(
     """Train, quantize and evaluate a classifier, and write its model folder."""
     from lwagent.cli.training_log import training_log
     from lwmodels.export.folder import require_writable
+    from lwmodels.fitting import leave_a_core_free
     from lwmodels.recipes import recipe_for
     from lwmodels.repeats import train_repeatedly
     from lwmodels.task import Selection, load_task
@@ -52,6 +53,7 @@ def train(
     require_writable(out)
     selection = Selection(dataset, label_by, split, items(hold_out), items(channels), healthy or ())
     task = load_task(selection, steps.shares)
+    leave_a_core_free()
     with training_log(task, steps.epochs) as tell:
         runs = train_repeatedly(task, network, width, steps, range(seed, seed + repeats), out, tell)
     _print_runs(runs, out, json)
