@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from lwagent.inference.frontends import ROW_BINS
+from lwagent.inference.frontends import spectrum_rows
 from lwmodels.networks.architecture import Architecture
 from lwmodels.networks.network import Network
 
@@ -56,6 +56,6 @@ def resnet18(shape: Architecture, dropout: float) -> Network:
 
 def perceptron(shape: Architecture, dropout: float) -> Network:
     lines = shape.window // 2
-    stem = _SpectrumAsToken(lines // ROW_BINS, lines * shape.channels)
+    stem = _SpectrumAsToken(spectrum_rows(shape.window), lines * shape.channels)
     hidden = [nn.Linear(lines * shape.channels, PERCEPTRON_SIZE), nn.ReLU()]
     return Network(stem, hidden, PERCEPTRON_SIZE, shape.classes)

@@ -26,7 +26,8 @@ class Contender:
     recipe_name: RecipeName = RecipeName.DEFAULT
     frontend: FrontEnd | None = None
     width: int = 32
-    dropout: float | None = None
+    changes: tuple[tuple[str, float], ...] = ()
+    """To the recipe."""
     budget: int = BUDGET
     builder: Builder | None = None
     """None for the product's own networks, which are scored from their INT8 graphs."""
@@ -34,7 +35,7 @@ class Contender:
     @property
     def recipe(self) -> Recipe:
         recipe = recipe_for(self.recipe_name, self.kind, self.frontend)
-        return recipe if self.dropout is None else replace(recipe, dropout=self.dropout)
+        return replace(recipe, **dict(self.changes))
 
     def build(self, channels: int, window: int, classes: int) -> Network:
         shape = Architecture(self.kind, self.recipe.frontend, self.width, channels, window, classes)
@@ -85,7 +86,9 @@ OURS = Contender("LWConvFormer, default recipe")
 PAPER = Contender("LWConvFormer, paper's recipe", recipe_name=RecipeName.PAPER)
 MSCNN_OURS = Contender("MSCNN-LCA, default recipe", MSCNN)
 MSCNN_PAPER = Contender("MSCNN-LCA, paper's recipe", MSCNN, RecipeName.PAPER)
-PERCEPTRON = Contender("Perceptron on the spectrum", builder=baselines.perceptron)
+PERCEPTRON = Contender(
+    "Perceptron on the spectrum", changes=(("swapped_spectra", 0),), builder=baselines.perceptron
+)
 FULL = Contender(
     "LWConvFormer, default recipe, full length",
     budget=DEFAULT.epochs * DEFAULT.steps * DEFAULT.batch,
@@ -105,7 +108,10 @@ ABLATIONS = (
         "LWConvFormer, multi-head attention", builder=with_attention(blocks.MultiHeadAttention)
     ),
     *(Contender(f"LWConvFormer, width {width}", width=width) for width in (8, 16, 64)),
-    *(Contender(f"LWConvFormer, dropout {share}", dropout=share) for share in (0.1, 0.3)),
+    *(
+        Contender(f"LWConvFormer, dropout {share}", changes=(("dropout", share),))
+        for share in (0.1, 0.3)
+    ),
     *(
         Contender(f"LWConvFormer, {count} branches", builder=with_branches(count))
         for count in (2, 6)

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.fft
 from numpy.random import Generator
 
+from lwagent.inference.frontends import spectrum_rows
 from lwagent.values.signal import Samples
 
 # An induction motor's speed moves about this much between no load and full load.
@@ -29,6 +30,17 @@ def remounted(stretches: Samples, window: int, rng: Generator) -> Samples:
     lines *= _wavy_gain(lines.shape, RESPONSE_DB, RESPONSE_KNOTS, rng)
     windows: Samples = scipy.fft.irfft(lines, window)
     return windows * _wavy_gain(windows.shape, GAIN_DRIFT_DB, GAIN_KNOTS, rng)
+
+
+def swap_spectra(rows: Samples, window: int, share: float, rng: Generator) -> None:
+    """Give a share of these `spectra` features the spectrum of some other window.
+
+    Its exact lines give a recording away, and move with the load. So the network must also learn
+    to answer from the spectrogram alone.
+    """
+    chosen = np.flatnonzero(rng.random(len(rows)) < share)
+    bands = spectrum_rows(window)
+    rows[chosen, :bands] = rows[rng.integers(len(rows), size=len(chosen)), :bands]
 
 
 def _wavy_gain(shape: tuple[int, ...], most_db: float, knots: int, rng: Generator) -> Samples:

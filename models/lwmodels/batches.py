@@ -1,4 +1,4 @@
-"""The windows that an epoch trains on, scaled to 0..1: fixed as in the papers, or drawn afresh."""
+"""The features that an epoch trains on: of fixed windows as in the papers, or of fresh ones."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol
@@ -7,11 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
-from lwagent.inference.frontends import unit_range
+from lwagent.inference.frontends import features, unit_range
 from lwagent.values.signal import Samples
-from lwmodels.augmentation import remounted, stretch_lengths
+from lwmodels.augmentation import remounted, stretch_lengths, swap_spectra
 from lwmodels.corpus import Classes, Signal, Windows
 from lwmodels.noise import paper_noise
+from lwmodels.recipes import Recipe
 
 Batch = tuple[Samples, Classes]
 
@@ -33,22 +34,23 @@ class Batches(Protocol):
 
 
 class FixedBatches:
-    def __init__(self, windows: Windows, size: int) -> None:
+    def __init__(self, windows: Windows, recipe: Recipe) -> None:
         self._scaled, self._classes = unit_range(windows.samples), windows.classes
-        self._size = min(size, len(self._classes))
+        self._frontend = recipe.frontend
+        self._size = min(recipe.batch, len(self._classes))
         self.steps = len(self._classes) // self._size
 
     def epoch(self, rng: Generator) -> Iterator[Batch]:
         order = rng.permutation(len(self._classes))[: self.steps * self._size]
         for chosen in order.reshape(self.steps, self._size):
-            yield self._scaled[chosen], self._classes[chosen]
+            yield features(self._frontend, self._scaled[chosen]), self._classes[chosen]
 
 
 class AugmentedBatches:
     def __init__(
-        self, signals: Sequence[Signal], labels: Sequence[str], window: int, size: int, steps: int
+        self, signals: Sequence[Signal], labels: Sequence[str], window: int, recipe: Recipe
     ) -> None:
-        self.steps, self._window, self._size = steps, window, size
+        self.steps, self._window, self._recipe = recipe.steps, window, recipe
         self._stretches = stretch_lengths(window)
         self._joined = np.concatenate([signal.samples for signal in signals], axis=1)
         self._frames = np.array([signal.samples.shape[1] for signal in signals])
@@ -60,11 +62,15 @@ class AugmentedBatches:
         self._chances = weights / weights.sum()
 
     def epoch(self, rng: Generator) -> Iterator[Batch]:
-        changed = round(REMOUNTED_SHARE * self._size)
+        recipe = self._recipe
+        kept = round((1 - REMOUNTED_SHARE) * recipe.batch)
         for _ in range(self.steps):
-            plain, plain_classes = self._as_recorded(self._size - changed, rng)
-            moved, moved_classes = self._remounted(changed, rng)
-            yield np.concatenate([plain, moved]), np.concatenate([plain_classes, moved_classes])
+            plain, plain_classes = self._as_recorded(kept, rng)
+            moved, moved_classes = self._remounted(recipe.batch - kept, rng)
+            inputs = features(recipe.frontend, np.concatenate([plain, moved]))
+            if recipe.swapped_spectra:
+                swap_spectra(inputs[kept:], self._window, recipe.swapped_spectra, rng)
+            yield inputs, np.concatenate([plain_classes, moved_classes])
 
     def _as_recorded(self, count: int, rng: Generator) -> Batch:
         windows, classes = self._draw(count, self._window, rng)

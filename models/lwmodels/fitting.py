@@ -58,10 +58,9 @@ def fit(
     for epoch in range(recipe.epochs):
         network.train()
         step.totals.zero_()
-        for number, (scaled, classes) in enumerate(batches.epoch(rng)):
+        for number, (inputs, classes) in enumerate(batches.epoch(rng)):
             done = (epoch + (number + 0.5) / batches.steps) / recipe.epochs
-            inputs = torch.from_numpy(features(recipe.frontend, scaled))
-            step(inputs, torch.from_numpy(classes), recipe.rate_at(done))
+            step(torch.from_numpy(inputs), torch.from_numpy(classes), recipe.rate_at(done))
             tell(Progress(done))
         loss, accuracy = (step.totals / batches.steps).tolist()
         checked = loss_and_accuracy(torch.from_numpy(logits_of(network, checks)), answers).tolist()

@@ -22,8 +22,10 @@ class Recipe:
     dropout: float
     shares: tuple[float, float]
     """Of each recording, for training and for validation."""
-    steps: int | None = None
-    """Batches of freshly drawn, augmented windows in an epoch. None trains on fixed windows."""
+    steps: int = 0
+    """Batches of freshly drawn, augmented windows in an epoch. 0 trains on fixed windows."""
+    swapped_spectra: float = 0.0
+    """The share of the remounted windows that get another's spectrum."""
     overlap: float = 0.0
     """Of fixed windows."""
     warm_up: float = 0.0
@@ -83,6 +85,7 @@ DEFAULT = Recipe(
     dropout=0.0,
     shares=(0.7, 0.1),
     steps=100,
+    swapped_spectra=0.5,
     warm_up=0.05,
     gradient_limit=1.0,
     validation_noise=(0.0, 0.2, 0.4),
@@ -99,4 +102,6 @@ def recipe_for(name: RecipeName, network: NetworkKind, frontend: FrontEnd | None
         return DEFAULT
     # A waveform is 5 to 10 times the work, so it gets fewer windows, in smaller steps.
     steps = 80 if network is NetworkKind.MSCNN_LCA else 200
-    return replace(DEFAULT, frontend=frontend, batch=32, steps=steps, learning_rate=2e-3)
+    return replace(
+        DEFAULT, frontend=frontend, batch=32, steps=steps, swapped_spectra=0, learning_rate=2e-3
+    )

@@ -53,10 +53,8 @@ class Task:
     def batches(self, recipe: Recipe) -> Batches:
         training = self.split.training
         if recipe.steps:
-            return AugmentedBatches(training, self.labels, WINDOW, recipe.batch, recipe.steps)
-        return FixedBatches(
-            self.windows(training, round(WINDOW * (1 - recipe.overlap))), recipe.batch
-        )
+            return AugmentedBatches(training, self.labels, WINDOW, recipe)
+        return FixedBatches(self.windows(training, round(WINDOW * (1 - recipe.overlap))), recipe)
 
     def validation(self) -> Windows:
         # The validation part is short; overlap gets more out of it.

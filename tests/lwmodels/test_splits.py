@@ -10,6 +10,7 @@ from lwagent.values.choices import SplitBy
 from lwagent.values.errors import InputError
 from lwmodels.batches import AugmentedBatches
 from lwmodels.corpus import Signal
+from lwmodels.recipes import DEFAULT
 from lwmodels.splits import split
 
 SHARES = (0.7, 0.1)
@@ -59,7 +60,7 @@ def test_a_split_that_would_mislead_is_refused(signals, by, hold_out, message):
 
 def test_a_drawn_window_never_reaches_into_the_next_recording():
     signals = [signal("a", frames=1100), signal("b", frames=500), signal("b", "1", frames=1200)]
-    batches = AugmentedBatches(signals, ["a", "b"], 1024, 8, 1)
+    batches = AugmentedBatches(signals, ["a", "b"], 1024, DEFAULT)
     stretches, classes = batches._draw(2000, 1024, np.random.default_rng(0))
     assert (np.diff(stretches) == 1).all()
     assert [stretches[classes == one].max() for one in (0, 1)] == [1099, 1199]

@@ -14,6 +14,11 @@ ROW_BINS = 32
 KNEE = np.float32(16)
 
 
+def spectrum_rows(window: int) -> int:
+    """How many rows of the `spectra` front end hold the spectrum."""
+    return window // 2 // ROW_BINS
+
+
 def unit_range(windows: Samples) -> Samples:
     """Each channel of each window scaled to 0..1, so that neither gain nor unit matters."""
     lowest = windows.min(axis=-1, keepdims=True)

@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 
 from lwagent.inference.card import WEIGHTS
 from lwagent.inference.folder import ModelFolder
-from lwagent.inference.frontends import IMFS, ROW_BINS
+from lwagent.inference.frontends import IMFS, ROW_BINS, spectrum_rows
 from lwagent.values.choices import FrontEnd, NetworkKind
 from lwagent.values.signal import Samples
 from lwmodels.networks.lwconvformer import LWConvFormer
@@ -32,7 +32,7 @@ class Architecture:
         if self.kind is NetworkKind.MSCNN_LCA:
             return MscnnLca(signals, self.width, self.classes, dropout)
         stem = (
-            SpectraStem(self.window // 2 // ROW_BINS, signals * ROW_BINS, self.width)
+            SpectraStem(spectrum_rows(self.window), signals * ROW_BINS, self.width)
             if self.frontend is FrontEnd.SPECTRA
             else PoolingStem(signals, self.width)
         )
