@@ -88,7 +88,15 @@ def _healthy_labels(signals: Sequence[Signal], named: Sequence[str]) -> tuple[st
         if name not in known:
             raise InputError(f'--healthy: no class is named "{name}". {suggestion(name, known)}')
     meant = {name.casefold() for name in named or [HEALTHY]}
-    return tuple(sorted({label for name, label in names if name.casefold() in meant}))
+    healthy = {label for name, label in names if name.casefold() in meant}
+    for signal in signals:
+        own = {name.casefold() for name in (signal.label, signal.entry.label) if name}
+        if signal.label in healthy and signal.entry.label and not own & meant:
+            raise InputError(
+                f'The part "{signal.label}" is both healthy and {signal.entry.label}, '
+                "so it can't be one class. Use --label-by label."
+            )
+    return tuple(sorted(healthy))
 
 
 def _require_windows(

@@ -88,3 +88,11 @@ def test_help_imports_nothing_heavy():
     code = "import sys, lwagent.cli.main; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "onnxruntime", "pydantic", "torch"} & set(modules)
+
+
+def test_analyze_judges_the_other_files_before_it_names_a_bad_one(tmp_path):
+    write_wav(tmp_path / "a.wav", sine(1, 0), 8000)
+    write_wav(tmp_path / "b.wav", sine(1, 1), 8000)
+    outcome = lwagent("analyze", tmp_path)
+    assert "a.wav holds no samples" in outcome.refusal()
+    assert "b.wav" in outcome.out

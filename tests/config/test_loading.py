@@ -1,3 +1,5 @@
+import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ sensors:
   tape:
     type: file
     path: run.wav
+    unit: g
 machines:
   fan:
     points:
@@ -51,7 +54,7 @@ def test_each_example_loads(example):
         (
             "sensor: tape",
             "sensor: ubs",
-            ':11: machines.fan.points.drive_end.sensor: no sensor named "ubs". Did you mean "usb"?',
+            ':12: machines.fan.points.drive_end.sensor: no sensor named "ubs". Did you mean "usb"?',
         ),
         ("path:", "pth:", ':6: sensors.tape.pth: unknown key. Did you mean "path"?'),
         ("    path: run.wav\n", "", ':4: sensors.tape: the key "path" is missing.'),
@@ -61,7 +64,7 @@ def test_each_example_loads(example):
         (
             "[0]",
             "[1]",
-            ':12: machines.fan.points.drive_end.channels: sensor "tape" has no channel "1"',
+            ':13: machines.fan.points.drive_end.channels: sensor "tape" has no channel "1"',
         ),
         ("[0]", "[-1]", 'has no channel "-1"'),
         (
@@ -75,7 +78,7 @@ def test_each_example_loads(example):
         ("fan:", "fan/2:", "cannot be part of an MQTT topic"),
         ("line3", "'#'", "cannot be part of an MQTT topic"),
         ("  tape:", "  usb:", ':4: not valid YAML: the key "usb" appears twice'),
-        ("  fan:", "\tfan:", ":8: not valid YAML"),
+        ("  fan:", "\tfan:", ":9: not valid YAML"),
         (
             "channels: [0]",
             f"model: {DEMO_MODEL}",
@@ -85,7 +88,12 @@ def test_each_example_loads(example):
         ("name: line3", "mqtt: {host: 'broker:1883'}", "host holds a port"),
         ("name: line3", "mqtt: {host: a..b}", "host name"),
         ("name: line3", "mqtt: {host: 0.0.0.0, embedded: true}", "serves this board only"),
-        ("type: file", "type: file\n    unit: Pa", '"Pa" is not a unit of acceleration'),
+        ("unit: g", "unit: Pa", '"Pa" is not a unit of acceleration'),
+        ("unit: g", "", "the sensor has no unit"),
+        ("rms_g:", "rms:", "is called rms_g"),
+        ("rms_g:", "confidence:", "without a model"),
+        ("run.wav", "~nobody-here/run.wav", "no such file"),
+        ("line3", "!!int three", "not valid YAML"),
         (GOOD, "", "holds no settings"),
     ],
 )
@@ -108,3 +116,18 @@ def test_a_key_whose_lines_are_commented_out_takes_its_default(load):
 def test_absent_hardware_is_no_error_and_opens_the_channels_in_use(load):
     (sensor,) = load("tape\n        channels: [0]", "usb\n        channels: 3")[1].sensors
     assert len(sensor.source.channels) == 4
+
+
+def test_a_sensor_far_slower_than_its_model_is_refused(load, tmp_path):
+    write_wav(tmp_path / "run.wav", sine(1, 1).repeat(2, axis=0), 3200)
+    with pytest.raises(InputError, match="sampled at 3200 Hz"):
+        load("channels: [0]", f"model: {DEMO_MODEL}")
+
+
+def test_an_audio_point_reads_the_channels_that_its_model_was_trained_on(load, tmp_path):
+    card = shutil.copytree(DEMO_MODEL, tmp_path / "model") / "model.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"channels": ["3", "1"]}))
+    assert load("tape\n        channels: [0]", "usb\n        model: model")[1].points[0].rows == (
+        3,
+        1,
+    )

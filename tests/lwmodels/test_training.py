@@ -7,7 +7,8 @@ import torch
 
 from lwagent.inference.card import CARD, CPU_GRAPH, GRAPHS, WEIGHTS
 from lwagent.inference.folder import DEMO_MODEL
-from lwagent.values.choices import NetworkKind, RecipeName, Schedule
+from lwagent.values.choices import LabelBy, NetworkKind, RecipeName, Schedule
+from lwagent.values.errors import InputError
 from lwmodels.fitting import fit
 from lwmodels.recipes import recipe_for
 from lwmodels.task import Selection, load_task
@@ -110,3 +111,11 @@ def test_evaluate_refuses_a_label_that_the_model_lacks(tmp_path):
         '"cage", which the model does not know'
         in lwagent("evaluate", DEMO_MODEL, dataset).refusal()
     )
+
+
+def test_a_part_that_was_healthy_and_then_failed_is_no_class(tmp_path):
+    write_dataset(tmp_path, ["healthy", "outer_race", "ball"])
+    rows = "healthy/run.wav,healthy,b1", "outer_race/run.wav,outer_race,b1", "ball/run.wav,ball,b2"
+    (tmp_path / "index.csv").write_text("\n".join(["file,label,part", *rows]))
+    with pytest.raises(InputError, match='"b1" is both healthy and outer_race'):
+        load_task(Selection(tmp_path, LabelBy.PART), (0.7, 0.1))

@@ -20,7 +20,11 @@ def events(verdicts):
 
 
 def test_a_fault_that_does_not_last_raises_nothing():
-    assert events("oo.oo.o..oo") == []
+    assert events("oo..oo..o.o.o.o.o..oo") == []
+
+
+def test_a_fault_that_is_there_two_seconds_in_three_is_raised_and_stays():
+    assert events("oo." * 9) == [(4, "raised", "outer_race")]
 
 
 def test_a_lasting_fault_is_raised_once_and_cleared_once():
@@ -41,6 +45,6 @@ def test_events_always_run_raised_changed_cleared(verdicts):
     for second, kind, _ in events(verdicts):
         assert active == (kind != "raised")
         active = kind != "cleared"
-        assert "." not in verdicts[second - 2 : second + 1] or kind == "cleared"
+        assert (verdicts[second] == ".") == (kind == "cleared")
     if verdicts.endswith(("ooo", "..")):
         assert active == verdicts.endswith("o")

@@ -120,7 +120,7 @@ def test_an_uncalibrated_sensor_gives_no_g_and_says_that_its_threshold_is_blind(
     assert state.fault is None
 
 
-@pytest.mark.parametrize("value", [0.0, 0.7, np.nan, np.inf])
+@pytest.mark.parametrize("value", [0.7, np.nan, np.inf])
 def test_a_bad_signal_is_a_sensor_fault_and_holds_the_machines_alarm(value):
     rig = (
         Rig(model=MODEL).play(1, 1, 1).feed(np.full((1, 4 * RATE), value, np.float32)).play(1, 1, 1)
@@ -185,3 +185,32 @@ def test_any_block_sizes_give_the_same_verdicts(cuts):
     assert pieces.events == whole.events != []
     for one, other in zip(pieces.states, whole.states, strict=True):
         assert (one.health, one.readings) == (other.health, pytest.approx(other.readings))
+
+
+@given(st.integers(0, RATE - 200), st.lists(st.integers(1, RATE - 1), unique=True, max_size=20))
+def test_a_dropout_anywhere_in_any_blocks_is_a_sensor_fault(start, cuts):
+    signal, rig = sine(0.1, 1), Rig(model=MODEL)
+    signal[:, start : start + 200] = 0.5
+    for block in np.split(signal, sorted(cuts), axis=1):
+        rig.feed(block)
+    assert rig.healths == ["sensor_fault"]
+    assert rig.play(0.1).healths[-1] == "ok"
+
+
+def test_the_agents_own_pause_is_not_the_sensors_silence():
+    rig = Rig().play(1).wait(0.1)
+    rig.time += 60
+    assert rig.wait(1).healths == ["ok"]
+
+
+def test_a_sensor_far_slower_than_the_model_is_not_classified():
+    state = Rig(model=replace(MODEL, rate_hz=4 * RATE)).play(1).states[0]
+    assert "model_fault" not in state.readings
+    assert "Sample faster" in state.inactive["classifier"]
+
+
+@pytest.mark.parametrize(("faulty_s", "fault"), [(2, "healthy"), (3, "outer_race")])
+def test_a_whole_recording_is_faulty_if_a_lasting_part_of_it_is(faulty_s, fault):
+    rig = Rig(model=MODEL, block_frames=None, delays=Delays(1, 1)).play(*[0.1] * 7, *[1] * faulty_s)
+    rig.monitor.finish()
+    assert rig.monitor.reports()[-1].fault == fault

@@ -12,7 +12,9 @@ import psutil
 import pytest
 
 from lwagent.sources import capture as module
-from lwagent.sources.capture import Chunk, DeviceError, Opened, Reading, Timeline, capture
+from lwagent.sources.capture import capture
+from lwagent.sources.driver import DeviceError, Opened, Reading
+from lwagent.sources.timeline import Chunk, Timeline
 
 RATE_HZ = 1000
 FRAMES = 10
@@ -181,7 +183,7 @@ def test_lasting_trouble_is_told_once_however_often_it_is_tried(tmp_path, caplog
         assert [event.reason for event in events] == ["it is absent"]
     assert tries.read_text() == "xxx"
     assert pauses == [0.01, 0.02, 0.04]
-    assert caplog.messages == ["usb: it is absent. Present: none"]
+    assert caplog.messages == ['Sensor "usb": Present: none']
 
 
 @pytest.mark.parametrize("driver", [counter, hanging])

@@ -50,3 +50,10 @@ def test_a_reader_that_falls_behind_loses_whole_blocks_and_they_are_counted(monk
     after = next(stream)
     assert not after.continues
     assert after.dropped == 100 * (after.samples[0, 0] - before.samples[0, 0] - 1) > 0
+
+
+def test_a_looped_file_that_is_replaced_is_an_outage(tmp_path):
+    source = tape(tmp_path, loop=True)
+    write_wav(tmp_path / "run.wav", sine(1, 0), 8000)
+    (outage,) = source.stream(800, threading.Event())
+    assert "has changed" in outage.reason

@@ -7,6 +7,7 @@ import typer
 
 from lwagent.cli.options import ChannelsOption, JsonOption, ProviderOption, items, positive
 from lwagent.values.choices import Provider
+from lwagent.values.errors import InputError
 from lwagent.values.payloads import Payload, to_json, verdict_payload
 
 COLUMNS = {
@@ -51,19 +52,27 @@ def analyze(
     ]
     given = Facts(rate_hz=rate, unit=unit, scale=scale)
     verdicts: list[Payload] = []
+    refusals = []
     with progress_bar() as progress:
         for entry in progress.track(entries, description="Analyzing"):
-            states = analyze_recording(
-                entry.open(given), items(channels), rpm or entry.rpm, folder, models
-            )
+            try:
+                states = analyze_recording(
+                    entry.open(given), items(channels), rpm or entry.rpm, folder, models
+                )
+            except InputError as refusal:
+                refusals.append(refusal)
+                continue
             for state in states:
                 verdicts.append(
                     {"file": entry.file, "channel": state.point, **verdict_payload(state)}
                 )
                 if json:
                     print(to_json(verdicts[-1]), flush=True)
-    if not json:
+    if verdicts and not json:
         _print_verdicts(verdicts)
+    if refusals:
+        more = f" {len(refusals) - 1} more file(s) could not be judged." if refusals[1:] else ""
+        raise InputError(f"{refusals[0]}{more}")
 
 
 def _print_verdicts(verdicts: list[Payload]) -> None:

@@ -1,5 +1,6 @@
 """The `lwagent` command."""
 
+import logging
 import sys
 
 import typer
@@ -47,5 +48,6 @@ def main() -> None:
 
 
 def _refuse(message: str) -> None:
-    print(message, file=sys.stderr)
+    # Through logging, so that under systemd it reaches the journal as an error.
+    logging.getLogger(__name__).error(message)
     sys.exit(BAD_INPUT)

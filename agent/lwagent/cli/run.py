@@ -4,6 +4,7 @@ import logging
 import signal
 
 from lwagent.cli.options import ConfigOption
+from lwagent.values.verdict import EventKind
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +27,9 @@ def run(config: ConfigOption) -> None:
         while not signals:
             for event in agent.turn():
                 where, finding = f"{event.machine}/{event.point}", event.finding
-                log.warning(
-                    "%s: %s %s: %s", where, finding.fault, event.kind.value, finding.message
+                level = logging.INFO if event.kind is EventKind.CLEARED else logging.WARNING
+                log.log(
+                    level, "%s: %s %s: %s", where, finding.fault, event.kind.value, finding.message
                 )
             supervisor.feed_watchdog()
         supervisor.stopping()

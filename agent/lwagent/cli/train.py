@@ -42,7 +42,7 @@ def train(
 ) -> None:
     """Train, quantize and evaluate a classifier, and write its model folder."""
     from lwagent.cli.training_log import training_log
-    from lwmodels.export.folder import require_writable
+    from lwmodels.export.folder import require_free_for_model
     from lwmodels.fitting import leave_a_core_free
     from lwmodels.recipes import recipe_for
     from lwmodels.repeats import train_repeatedly
@@ -50,7 +50,7 @@ def train(
 
     steps = recipe_for(recipe, network, frontend)
     steps = replace(steps, epochs=epochs or steps.epochs, schedule=schedule or steps.schedule)
-    require_writable(out)
+    require_free_for_model(out)
     selection = Selection(dataset, label_by, split, items(hold_out), items(channels), healthy or ())
     task = load_task(selection, steps.shares)
     leave_a_core_free()

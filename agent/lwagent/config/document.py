@@ -40,6 +40,8 @@ class Document:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise InputError(f"{path}:{line}: not valid YAML: {error.problem}.") from None
+        except ValueError as error:
+            raise InputError(f"{path}: not valid YAML: {error}.") from None
         except yaml.YAMLError:
             raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 

@@ -1,5 +1,6 @@
 """What all sections of the configuration share."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -45,7 +46,8 @@ def _checked_name(name: str) -> str:
 
 def _beside_configuration(path: Path, info: ValidationInfo) -> Path:
     folder: Path = info.context["folder"] if info.context else Path()
-    return folder / path.expanduser()
+    # pathlib's own raises an error for a user that does not exist.
+    return folder / os.path.expanduser(path)  # noqa: PTH111
 
 
 Name = Annotated[str, AfterValidator(_checked_name)]

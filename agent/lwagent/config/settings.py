@@ -15,8 +15,8 @@ from lwagent.values.choices import Provider
 
 class AlarmSettings(Section):
     # A knock can fall across two seconds, but not across three.
-    on_delay_s: int = Field(3, ge=1, le=86_400)
-    off_delay_s: int = Field(3, ge=1, le=86_400)
+    on_delay_s: int = Field(3, ge=1, le=3600)
+    off_delay_s: int = Field(3, ge=1, le=3600)
 
 
 class Settings(Section):

@@ -40,9 +40,7 @@ class Agent:
         moment = now()
         self._monitor.tick(moment)
         reports = self._monitor.reports()
-        for report in reports:
-            self._publisher.publish(report)
-        self._publisher.flush()
+        self._publisher.publish(reports)
         if self._telemetry.due(moment):
             self._publisher.publish_telemetry(self._telemetry.report(moment, self._outbox.size))
         return [report for report in reports if isinstance(report, Event)]

@@ -17,6 +17,7 @@ from lwagent.recordings.channels import channel_rows
 from lwagent.sources.kinds import make_source
 from lwagent.sources.source import Source
 from lwagent.values.errors import InputError, suggestion
+from lwagent.values.verdict import NUMERIC_READINGS
 
 # A block is as long as a classifier's window, so that both end together. Where there is no
 # window, or so long a one that a dead sensor would be noticed late, it lasts this long.
@@ -57,9 +58,14 @@ class _Draft:
 
     @property
     def channels_needed(self) -> int:
-        if named := self.settings.channels:
-            return max(int(name) if name.isdecimal() else 0 for name in named) + 1
-        return len(self.model.card.channels) if self.model else 1
+        """Of a sensor whose channels are just numbers."""
+        named = self.settings.channels or (self.model.card.channels if self.model else ("0",))
+        return max(int(name) if name.isdecimal() else row for row, name in enumerate(named)) + 1
+
+    def channels(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        if self.settings.channels or not self.model:
+            return self.settings.channels or names[:1]
+        return self.model.own_channels(names)[: len(self.model.card.channels)]
 
 
 def assemble(configuration: Configuration, engine_cache: Path | None = None) -> Plant:
@@ -105,12 +111,16 @@ def _block_frames(source: Source, users: list[_Draft]) -> int:
 def _point(configuration: Configuration, draft: _Draft, sensor: Sensor) -> PointSpec:
     settings, names = configuration.settings, sensor.source.channels
     with configuration.at(*draft.keys("channels")):
-        usual = draft.model.own_channels(names) if draft.model else names
-        wanted = draft.settings.channels or usual[: draft.channels_needed]
-        rows = channel_rows(wanted, names, f'sensor "{sensor.name}"')
+        rows = channel_rows(draft.channels(names), names, f'sensor "{sensor.name}"')
         if draft.model:
             draft.model.require_channels(len(rows), "this point")
+    with configuration.at(*draft.keys("model")):
+        if draft.model and (reason := draft.model.spec.too_slow(sensor.source.rate_hz)):
+            raise InputError(f"{reason}.")
     thresholds = draft.settings.thresholds.items()
+    for key in draft.settings.thresholds:
+        with configuration.at(*draft.keys("thresholds"), key):
+            _require_reading(key, draft, sensor.source)
     return PointSpec(
         machine=draft.machine,
         name=draft.name,
@@ -123,3 +133,13 @@ def _point(configuration: Configuration, draft: _Draft, sensor: Sensor) -> Point
         model=draft.model.spec if draft.model else None,
         thresholds={key: Limits(limit.warning, limit.alarm) for key, limit in thresholds},
     )
+
+
+def _require_reading(key: str, draft: _Draft, source: Source) -> None:
+    """A limit on a reading that never comes would look like protection, and be none."""
+    if key == "confidence" and not draft.model:
+        raise InputError("there is no confidence without a model.")
+    if key.endswith("_g") and source.calibrated is False:
+        raise InputError(f"the sensor has no unit. Give it one, or limit {key.removesuffix('_g')}.")
+    if f"{key}_g" in NUMERIC_READINGS and source.calibrated:
+        raise InputError(f"the sensor is calibrated, so this reading is called {key}_g.")

@@ -32,7 +32,8 @@ class Models:
             try:
                 self.classifiers = _load(folders, candidate, engine_cache)
             except Exception as error:  # ONNX Runtime's errors share no base class.
-                cause = f"{candidate.value} cannot run the model: {' '.join(str(error).split())}"
+                said = " ".join(str(error).split()).rstrip(".")
+                cause = f"{candidate.value} cannot run the model: {said}"
                 if candidate is Provider.CPU:
                     raise InputError(f"{cause}. {MEND}") from None
                 if candidate is provider:

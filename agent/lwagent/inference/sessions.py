@@ -1,5 +1,10 @@
 """An ONNX Runtime session on exactly the provider that was asked for."""
 
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import onnxruntime
@@ -53,10 +58,30 @@ def open_runner(
     else:
         tensorrt = _tensorrt_options(folder, batch, engine_cache)
         chain = [(RUNTIME_NAMES[provider], tensorrt), (RUNTIME_NAMES[Provider.CUDA], {})]
-    session = onnxruntime.InferenceSession(graph, options, chain, enable_fallback=0)
+    with _missing_library_named():
+        session = onnxruntime.InferenceSession(graph, options, chain, enable_fallback=0)
     if session.get_providers()[0] != RUNTIME_NAMES[provider]:
         raise RuntimeError("its libraries did not load")
     return BoundRunner(session, "cuda", batch)
+
+
+@contextmanager
+def _missing_library_named() -> Iterator[None]:
+    """ONNX Runtime writes the true cause straight to standard error, and raises another."""
+    with tempfile.TemporaryFile() as written:
+        standard_error = os.dup(2)
+        os.dup2(written.fileno(), 2)
+        try:
+            yield
+        except Exception as error:
+            written.seek(0)
+            said = f"{written.read().decode(errors='replace')} {error}"
+            if missing := re.search(r"([\w.-]+): cannot open shared object file", said):
+                raise RuntimeError(f"the library {missing[1]} is not installed") from None
+            raise
+        finally:
+            os.dup2(standard_error, 2)
+            os.close(standard_error)
 
 
 def _options() -> onnxruntime.SessionOptions:

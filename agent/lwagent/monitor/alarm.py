@@ -1,6 +1,8 @@
 """The life cycle of one alarm.
 
-Only a finding that lasts moves it. A pair that is missing from TRANSITIONS changes nothing.
+Only a finding that lasts moves it: each abnormal verdict adds to a streak and each normal one takes
+from it, so a fault that is there more often than not gets through, and a knock does not.
+A pair that is missing from TRANSITIONS changes nothing.
 """
 
 from collections import Counter, deque
@@ -18,9 +20,9 @@ class Phase(Enum):
 
 class Trigger(Enum):
     ABNORMAL = auto()
-    """Something was wrong throughout the on-delay."""
+    """The streak is as long as the on-delay."""
     DIFFERENT = auto()
-    """One and the same thing, but not what the alarm says, was wrong throughout the on-delay."""
+    """So it is, and all of it says one thing, which is not what the alarm says."""
     NORMAL = auto()
     """Nothing was wrong throughout the off-delay."""
 
@@ -52,7 +54,8 @@ class Alarm:
             if self.standing and _gist(finding) == _gist(self.standing):
                 self.standing = finding
         else:
-            self._streak.clear()
+            if self._streak:
+                self._streak.popleft()
             self._normal_verdicts += 1
         trigger = self._trigger()
         if trigger is None or (self._phase, trigger) not in TRANSITIONS:
@@ -60,9 +63,8 @@ class Alarm:
         self._phase, kind = TRANSITIONS[self._phase, trigger]
         if self.standing and kind is EventKind.CLEARED:
             cleared, self.standing = self.standing, None
-            return kind, replace(
-                cleared, message=f"{cleared.subject}: back to normal. Nothing to do."
-            )
+            self._streak.clear()
+            return kind, replace(cleared, message="It is back to normal. Nothing to do.")
         self.standing = self._prevailing()
         return kind, self.standing
 

@@ -8,12 +8,15 @@ from lwagent.dsp.windows import WindowStream
 from lwagent.monitor.layer import MACHINE, Assessment
 from lwagent.monitor.spec import PointSpec
 from lwagent.values.jobs import Answer, Job, ModelSpec
-from lwagent.values.signal import Block
+from lwagent.values.signal import Block, Samples
 from lwagent.values.verdict import Finding, Health, Readings
 
 # The fault classes together need this share of a period's votes. A bare majority would let a
 # model that hesitates raise an alarm.
 FAULT_SHARE = 0.7
+# A whole recording is faulty when this much of it is, even if the rest is sound.
+LASTING_S = 3
+LASTING_SHARE = 0.1
 
 
 class ClassifierVotes:
@@ -23,9 +26,12 @@ class ClassifierVotes:
         self._point, self._model = point, model
         self._stream = WindowStream(model.window, point.rate_hz, model.rate_hz)
         self._is_fault = np.array([label not in model.healthy_labels for label in model.labels])
-        self.discard()
+        self._too_slow = model.too_slow(point.rate_hz)
+        self._votes: list[Samples] = []
 
     def feed(self, block: Block) -> Iterable[Job]:
+        if self._too_slow:
+            return
         if not block.continues:
             self._stream.restart()
         for window, frames_after in self._stream.feed(block.samples):
@@ -33,22 +39,24 @@ class ClassifierVotes:
             yield Job(self._point.key, self._model.key, window, block.end.shifted(-age_s))
 
     def take(self, answer: Answer) -> None:
-        self._votes += answer.probabilities
-        self._windows += 1
+        self._votes.append(answer.probabilities)
 
     def conclude(self, readings: Readings) -> Assessment:
-        if not self._windows:
-            seconds = self._model.window / self._model.rate_hz
-            return Assessment(inactive=f"needs {seconds:.2g} s of unbroken signal")
-        shares, windows = self._votes / self._windows, self._windows
+        window_s = self._model.window / self._model.rate_hz
+        if not self._votes:
+            return Assessment(
+                inactive=self._too_slow or f"needs {window_s:.2g} s of unbroken signal"
+            )
+        votes = self._deciding(np.array(self._votes), window_s)
         self.discard()
+        shares, windows = votes.mean(axis=0), len(votes)
         best = int(shares.argmax())
         label, confidence = self._model.labels[best], float(shares[best])
         answer: Readings = {"model_fault": label, "confidence": confidence}
         if self._is_fault.all():
             return Assessment(answer, inactive="the model has no healthy class, so it can't alarm")
         finding = Finding(self.name, MACHINE)
-        if self._is_fault[best] and shares[self._is_fault].sum() >= FAULT_SHARE:
+        if self._is_faulty(shares):
             message = (
                 f"The model finds {label}, with {confidence:.0%} confidence over {windows} "
                 "windows. Inspect the machine at this point and plan the repair."
@@ -57,5 +65,14 @@ class ClassifierVotes:
         return Assessment(answer, (finding,))
 
     def discard(self) -> None:
-        self._votes = np.zeros(len(self._model.labels))
-        self._windows = 0
+        self._votes.clear()
+
+    def _deciding(self, votes: Samples, window_s: float) -> Samples:
+        """All votes or, in a long period with a lasting fault, those of its faulty seconds."""
+        seconds = np.array_split(votes, min(len(votes), max(1, round(len(votes) * window_s))))
+        faulty = [second for second in seconds if self._is_faulty(second.mean(axis=0))]
+        lasting = len(faulty) >= max(LASTING_S, LASTING_SHARE * len(seconds))
+        return np.concatenate(faulty) if lasting else votes
+
+    def _is_faulty(self, shares: Samples) -> bool:
+        return bool(self._is_fault[shares.argmax()] and shares[self._is_fault].sum() >= FAULT_SHARE)

@@ -17,6 +17,8 @@ from lwagent.values.verdict import Event, Finding, Health, State
 
 # Time enough for a sound card to open, or for a busy board to catch up.
 SILENCE_S = 4.0
+# Ticks this far apart mean that the agent stood still, which is no fault of the sensor.
+OWN_PAUSE_S = 2.0
 WAITING = Finding(SENSOR, SENSOR, Health.STARTING, message="Waiting for the first samples.")
 
 
@@ -28,14 +30,14 @@ class Point:
         self._layers: list[Layer] = [layer for layer in layers if layer]
         self._policy = Policy(spec)
         self._periods = Periods(spec.rate_hz, spec.block_frames)
-        self._quality = SignalQuality(len(spec.rows))
+        self._quality = SignalQuality(len(spec.rows), spec.rate_hz)
         self._unread: deque[Block] = deque()
         self._unanswered = 0
         self._unbroken = False
         self._last_sample: Instant | None = None
         self._outage: Outage | None = None
         self._heard_at: float | None = None
-        self._next_absence_report = 0.0
+        self._ticked_at = self._next_absence_report = 0.0
 
     def feed(self, delivery: Block | Outage) -> None:
         if isinstance(delivery, Outage):
@@ -65,13 +67,15 @@ class Point:
 
     def tick(self, now: Instant) -> None:
         """Keep up one state a second while no samples come."""
-        if self._heard_at is None:
+        if self._heard_at is None or now.steady - self._ticked_at > OWN_PAUSE_S:
             self._heard_at = now.steady
+        self._ticked_at = now.steady
         outage = self._outage
         if not outage and now.steady - self._heard_at > SILENCE_S:
             outage = Outage(self._spec.sensor, "its samples have stopped")
         if (outage or not self._last_sample) and now.steady >= self._next_absence_report:
             self._next_absence_report = max(self._next_absence_report, now.steady - 0.5) + 1
+            self._quality.conclude()
             self._conclude_without_signal(now, outage_finding(outage) if outage else WAITING)
 
     def conclude(self) -> None:
@@ -92,17 +96,13 @@ class Point:
                 inactive[layer.name] = assessment.inactive
         time = self._last_sample.wall
         self._reports += self._policy.judge(time, signal, findings, readings, inactive)
-        self._begin_period()
+        self._periods.begin()
 
     def _conclude_without_signal(self, time: Instant, signal: Finding) -> None:
         for layer in self._layers:
             layer.discard()
         self._reports += self._policy.judge(time.wall, signal, (), {}, {"all": "no usable signal"})
-        self._begin_period()
-
-    def _begin_period(self) -> None:
         self._periods.begin()
-        self._quality = SignalQuality(len(self._spec.rows))
 
     def _next_piece(self) -> Block:
         """As much of the oldest block as belongs to this period."""

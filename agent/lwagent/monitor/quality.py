@@ -7,6 +7,10 @@ from lwagent.values.verdict import Finding, Health
 
 SENSOR = "sensor"
 SOUND_SIGNAL = Finding(SENSOR, SENSOR)
+FLAT = "The signal is a flat line, or drops out"
+# A live sensor's own noise changes its samples long before both of these have passed.
+FLAT_S = 0.02
+FLAT_FRAMES = 128
 
 
 def sensor_fault(problem: str) -> Finding:
@@ -22,26 +26,37 @@ def outage_finding(outage: Outage) -> Finding:
 
 
 class SignalQuality:
-    """Watches one period."""
-
-    def __init__(self, channels: int) -> None:
-        self._lowest = np.full(channels, np.inf)
-        self._highest = np.full(channels, -np.inf)
-        self._finite = True
+    def __init__(self, channels: int, rate_hz: float) -> None:
+        self._flat_frames = max(FLAT_FRAMES, round(FLAT_S * rate_hz))
+        self._last = np.full(channels, np.nan, np.float32)
+        self._repeats = np.zeros(channels, int)
+        self._varied = np.zeros(channels, bool)
+        self._problem: str | None = None
 
     def admit(self, samples: Samples) -> bool:
         """Whether the layers may see these samples."""
-        lowest, highest = samples.min(axis=1), samples.max(axis=1)
-        if not (np.isfinite(lowest).all() and np.isfinite(highest).all()):
-            self._finite = False
+        if not np.isfinite(samples).all():
+            self._problem = "The signal holds values that are not numbers"
             return False
-        np.minimum(self._lowest, lowest, out=self._lowest)
-        np.maximum(self._highest, highest, out=self._highest)
+        if (
+            max(self._longest_run(row, channel) for row, channel in enumerate(samples))
+            >= self._flat_frames
+        ):
+            self._problem = FLAT
+            return False
         return True
 
     def conclude(self) -> Finding:
-        if not self._finite:
-            return sensor_fault("The signal holds values that are not numbers")
-        if (self._lowest == self._highest).any():
-            return sensor_fault("The signal is a flat line")
-        return SOUND_SIGNAL
+        """On the period since the last call."""
+        problem, self._problem = self._problem or (None if self._varied.all() else FLAT), None
+        self._varied[:] = False
+        return sensor_fault(problem) if problem else SOUND_SIGNAL
+
+    def _longest_run(self, row: int, channel: Samples) -> int:
+        """Of equal samples, counting on from the channel's samples before."""
+        changes = np.flatnonzero(channel[1:] != channel[:-1]) + 1
+        carried = self._repeats[row] if channel[0] == self._last[row] else 0
+        runs = np.diff(changes, prepend=-carried, append=len(channel))
+        self._last[row], self._repeats[row] = channel[-1], runs[-1]
+        self._varied[row] |= bool(len(changes))
+        return int(runs.max())

@@ -1,10 +1,10 @@
 """Which report goes to which topic, and how surely."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from lwagent.mqtt.connection import Connection
-from lwagent.store.outbox import Outbox
+from lwagent.store.outbox import Letter, Outbox
 from lwagent.values.payloads import Payload, event_payload, state_payload, to_json
 from lwagent.values.verdict import Event, State
 
@@ -22,19 +22,17 @@ class Publisher:
         self._agent, self._connection, self._outbox, self._timed = agent, connection, outbox, timed
         self._state_sent_at: dict[int, float] = {}
         self._unacknowledged: set[int] = set()
-        self._last_sent_seq: int | None = None
+        self._sent: list[Letter] = []
 
-    def publish(self, report: State | Event) -> None:
-        point = f"{report.machine}/{report.point}"
-        if isinstance(report, Event):
-            self._outbox.add(f"{point}/fault", event_payload(report))
-            self.flush()
-        elif self._connection.up:
-            started = time.monotonic()
-            text = self._text(state_payload(report))
-            self._state_sent_at[self._connection.send(f"{point}/state", text, retain=True)] = (
-                started
-            )
+    def publish(self, reports: Sequence[State | Event]) -> None:
+        if events := [report for report in reports if isinstance(report, Event)]:
+            self._outbox.add((_topic(event, "fault"), event_payload(event)) for event in events)
+        self.flush()
+        for state in reports:
+            if isinstance(state, State) and self._connection.up:
+                started, text = time.monotonic(), self._text(state_payload(state))
+                number = self._connection.send(_topic(state, "state"), text, retain=True)
+                self._state_sent_at[number] = started
 
     def publish_telemetry(self, payload: Payload) -> None:
         if self._connection.up:
@@ -51,14 +49,17 @@ class Publisher:
         # paho repeats unacknowledged events after a reconnect; newer ones must not overtake them.
         if self._unacknowledged:
             return
-        if self._last_sent_seq is not None:
-            self._outbox.remove_through(self._last_sent_seq)
-            self._last_sent_seq = None
-        if self._outbox.size and self._connection.up:
-            for letter in self._outbox.oldest(EVENTS_AT_ONCE):
-                text = self._text({**letter.payload, "seq": letter.seq})
-                self._unacknowledged.add(self._connection.send(letter.topic, text, qos=1))
-                self._last_sent_seq = letter.seq
+        if self._sent:
+            self._outbox.remove(self._sent)
+        ready = self._outbox.size and self._connection.up
+        self._sent = self._outbox.oldest(EVENTS_AT_ONCE) if ready else []
+        for letter in self._sent:
+            text = self._text({**letter.payload, "seq": letter.seq})
+            self._unacknowledged.add(self._connection.send(letter.topic, text, qos=1))
 
     def _text(self, payload: Payload) -> str:
         return to_json({"agent": self._agent, **payload})
+
+
+def _topic(report: State | Event, kind: str) -> str:
+    return f"{report.machine}/{report.point}/{kind}"

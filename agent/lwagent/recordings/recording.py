@@ -45,6 +45,8 @@ class Recording:
     def chunks(self, frames: int) -> Iterator[Samples]:
         """Channels by `frames` frames, then what is left."""
         with _opened(self.path) as file:
+            if (file.channels, file.frames) != (len(self.channels), self.frames):
+                raise InputError(f"{self.path} has changed since it was opened.")
             while len(chunk := file.read(frames, dtype="float32", always_2d=True)):
                 yield np.multiply(chunk.T, np.float32(self.gain), order="C")
 

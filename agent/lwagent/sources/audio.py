@@ -7,9 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from lwagent.config.audio import AudioSettings
+from lwagent.recordings.channels import numbered
 from lwagent.sources import digiducer, portaudio
-from lwagent.sources.capture import Chunk, DeviceError, Opened, capture
+from lwagent.sources.capture import capture
+from lwagent.sources.driver import DeviceError, Opened
 from lwagent.sources.source import now
+from lwagent.sources.timeline import Chunk
 from lwagent.values.signal import Block, Outage, Samples
 
 log = logging.getLogger(__name__)
@@ -24,7 +27,8 @@ class CalibrationError(Exception):
 class AudioSource:
     def __init__(self, name: str, settings: AudioSettings, channels: int) -> None:
         self.rate_hz = float(settings.rate)
-        self.channels = tuple(str(channel) for channel in range(channels))
+        self.channels = numbered(channels)
+        self.calibrated = True if settings.scale or settings.full_scale_volts else None
         self._name = name
         self._settings = settings
 

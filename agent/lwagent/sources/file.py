@@ -18,12 +18,13 @@ class FileSource:
         facts = Facts(rate_hz=settings.rate, unit=settings.unit, scale=settings.scale)
         self._recording = entry_for(settings.path).open(facts)
         self.rate_hz, self.channels = self._recording.rate_hz, self._recording.channels
+        self.calibrated = self._recording.calibrated
 
     def stream(self, block_frames: int, stop: threading.Event) -> Iterator[Block | Outage]:
         plays = itertools.count() if self._loop else range(1)
         takes = (self._recording.chunks(block_frames) for _ in plays)
         try:
-            yield from paced(self._name, takes, self.rate_hz, self._recording.calibrated, stop)
+            yield from paced(self._name, takes, self.rate_hz, self.calibrated, stop)
         except InputError as error:
             yield Outage(self._name, str(error).rstrip("."))
         else:

@@ -12,7 +12,9 @@ def make_source(name: str, settings: SensorSettings, channels_in_use: int) -> So
     """`channels_in_use` serves hardware whose settings leave the count open."""
     match settings:
         case AudioSettings():
-            return AudioSource(name, settings, settings.channels or channels_in_use)
+            listed = len(settings.sensitivity_mv_per_g or ())
+            count = settings.channels or (listed if listed > 1 else channels_in_use)
+            return AudioSource(name, settings, count)
         case FileSettings():
             return FileSource(name, settings)
         case SimulatorSettings():

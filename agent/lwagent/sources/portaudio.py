@@ -5,7 +5,7 @@ import ctypes
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from lwagent.sources.capture import DeviceError, Opened, Reading
+from lwagent.sources.driver import DeviceError, Opened, Reading
 
 # The device's own buffer, which rides out a busy board.
 BUFFER_S = 1.0

@@ -13,6 +13,8 @@ from lwagent.values.signal import Block
 
 
 class SimulatorSource:
+    calibrated = True
+
     def __init__(self, name: str, settings: SimulatorSettings) -> None:
         self._name = name
         self.rate_hz, self.channels = settings.rate, numbered(settings.channels)
@@ -22,4 +24,4 @@ class SimulatorSource:
 
     def stream(self, block_frames: int, stop: threading.Event) -> Iterator[Block]:
         take = map(self._simulator.read, itertools.repeat(block_frames))
-        return paced(self._name, [take], self.rate_hz, True, stop)
+        return paced(self._name, [take], self.rate_hz, self.calibrated, stop)

@@ -18,6 +18,10 @@ class Source(Protocol):
     def channels(self) -> tuple[str, ...]:
         """The name of each row of its blocks."""
 
+    @property
+    def calibrated(self) -> bool | None:
+        """Whether its blocks are in g; None where that depends on what is plugged in."""
+
     def stream(self, block_frames: int, stop: threading.Event) -> Iterator[Block | Outage]:
         """Blocks in real time until `stop` is set. Trouble is an Outage, not an exception."""
 

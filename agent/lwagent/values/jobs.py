@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from lwagent.values.signal import Instant, Samples
 
+# Resampling can't bring back a band that was never sampled, and a model without it guesses.
+LEAST_RATE_SHARE = 0.66
+
 
 @dataclass(frozen=True)
 class ModelSpec:
@@ -14,6 +17,15 @@ class ModelSpec:
     healthy_labels: tuple[str, ...]
     rate_hz: float
     window: int
+
+    def too_slow(self, sensor_hz: float) -> str | None:
+        """Why a sensor of this rate can't feed the model, if so."""
+        if sensor_hz >= LEAST_RATE_SHARE * self.rate_hz:
+            return None
+        return (
+            f"the model listens up to {self.rate_hz / 2:g} Hz, and a signal sampled at "
+            f"{sensor_hz:g} Hz lacks much of that. Sample faster, or train at this rate"
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ def checksums(files: Mapping[str, bytes]) -> dict[str, str]:
     return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
 
 
-def require_writable(out: Path) -> None:
+def require_free_for_model(out: Path) -> None:
     """Called before training, so that minutes of it are not lost at the end."""
     if out.exists():
         strangers = sorted({path.name for path in out.iterdir()} - {CARD, WEIGHTS, *GRAPHS})
