@@ -12,10 +12,12 @@ sensors:
 machines:
   fan:
     rpm: 1480
+    iso: {power_kw: 30, mounting: rigid}
     points:
       drive_end:
         sensor: usb
         channels: [0]
+        bearing: "6205"
         # model: fan-model/    # from `lwagent train`
         thresholds:
           rms_g: {warning: 1.0, alarm: 2.0}

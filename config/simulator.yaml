@@ -12,5 +12,6 @@ machines:
     points:
       drive_end:
         sensor: virtual
+        bearing: "6205"
         thresholds:
           rms_g: {warning: 0.2, alarm: 0.4}

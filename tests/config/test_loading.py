@@ -94,6 +94,18 @@ def test_each_example_loads(example):
         ("rms_g:", "confidence:", "without a model"),
         ("run.wav", "~nobody-here/run.wav", "no such file"),
         ("line3", "!!int three", "not valid YAML"),
+        ("channels: [0]", "bearing: 6205", "Give the machine its rpm"),
+        (
+            "channels: [0]",
+            "bearing: 62051",
+            ':13: machines.fan.points.drive_end.bearing: The bearing "62051" is not among',
+        ),
+        (
+            "channels: [0]",
+            "bearing: {bpfo: 5.4, bpfi: 3.6, bsf: 2, ftf: .4}",
+            "no bearing's orders",
+        ),
+        ("channels: [0]", "bearing: {balls: 9, pitch: 39}", "bearing.pitch: unknown key"),
         (GOOD, "", "holds no settings"),
     ],
 )
@@ -131,3 +143,19 @@ def test_an_audio_point_reads_the_channels_that_its_model_was_trained_on(load, t
         3,
         1,
     )
+
+
+@pytest.mark.parametrize(
+    "bearing",
+    [
+        "6205",
+        "SKF 6205-2RS1/C3",
+        "{bpfo: 3.585, bpfi: 5.415, bsf: 2.357, ftf: 0.3983}",
+        "{balls: 9, ball_diameter: 7.94, pitch_diameter: 39.04}",
+    ],
+)
+def test_a_bearing_by_number_orders_or_geometry_on_a_shaft_of_its_own(load, bearing):
+    point = f"      drive_end:\n        speed_ratio: 0.5\n        bearing: {bearing}"
+    given = f"    rpm: 1480\n    points:\n{point}"
+    (point,) = load("    points:\n      drive_end:", given)[1].points
+    assert (point.rpm, point.bearing.bpfi) == (740, pytest.approx(5.415, abs=0.001))

@@ -205,3 +205,19 @@ def test_a_taken_port_or_state_folder_is_refused(mosquitto, tmp_path):
         assert "no other running agent" in lwagent("run", "-c", configuration).refusal()
     embedded = write_configuration(*plant, mqtt={"embedded": True, "port": mosquitto.port})
     assert f"cannot listen on port {mosquitto.port}" in lwagent("run", "-c", embedded).refusal()
+
+
+def test_a_bearing_fault_is_named_live_from_speed_and_bearing_alone(mosquitto, tmp_path):
+    sensors = {"probe": {"type": "simulator", "rpm": 2950, "fault": "outer_race"}}
+    fan = {
+        "rpm": 3000,
+        "iso": {"power_kw": 30, "mounting": "rigid"},
+        "points": {"end": {"sensor": "probe", "bearing": 6205}},
+    }
+    configuration = write_configuration(
+        tmp_path, mosquitto.port, sensors, {}, machines={"fan": fan}
+    )
+    with listening(mosquitto.port) as listener, daemon(configuration):
+        event, state = listener.wait_for("fault"), listener.wait_for("state", health="warning")
+    assert (event["source"], event["fault"], state["iso_zone"]) == ("bearing", "outer_race", "A")
+    assert state["rpm"] == pytest.approx(2950, rel=0.003)

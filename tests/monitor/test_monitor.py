@@ -5,63 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lwagent.monitor.monitor import Monitor
-from lwagent.monitor.spec import Delays, Limits, PointSpec
-from lwagent.values.jobs import Answer, ModelSpec
-from lwagent.values.signal import Block, Instant, Outage
-from lwagent.values.verdict import Event, State
+from lwagent.monitor.spec import Delays, Limits
+from lwagent.values.signal import Outage
+from lwagent.values.verdict import Event
+from tests.rigs.monitor import MODEL, RATE, Rig
 from tests.rigs.signals import sine
 
-RATE = 8000
-MODEL = ModelSpec("model", ("healthy", "outer_race"), ("healthy",), RATE, 800)
-POINT = PointSpec("fan", "drive_end", "sensor", (0,), RATE, 800, Delays(3, 3))
 LOUD = {"rms_g": Limits(warning=1, alarm=2)}
-
-
-class Rig:
-    """A monitor whose model hears an outer race fault in any window above 0.5 g."""
-
-    def __init__(self, **changes):
-        self.monitor = Monitor([replace(POINT, **changes)])
-        self.time, self.reports, self.jobs = 0.0, [], []
-
-    def feed(self, samples, calibrated=True, continues=True):
-        self.time += samples.shape[1] / RATE
-        self.monitor.feed(
-            Block("sensor", samples, calibrated, Instant(self.time, self.time), continues)
-        )
-        while jobs := self.monitor.jobs():
-            self.jobs += jobs
-            faulty = [job.window.std() > 0.5 for job in jobs]
-            votes = np.eye(2, dtype=np.float32)[np.array(faulty, int)]
-            self.monitor.take(Answer(*pair, 0, 0) for pair in zip(jobs, votes, strict=True))
-        self.reports += self.monitor.reports()
-        return self
-
-    def play(self, *levels):
-        return self.feed(np.concatenate([sine(level, 1) for level in levels], axis=1))
-
-    def wait(self, seconds):
-        for _ in range(round(seconds * 10)):
-            self.time += 0.1
-            self.monitor.tick(Instant(self.time, self.time))
-        self.reports += self.monitor.reports()
-        return self
-
-    @property
-    def states(self):
-        return [report for report in self.reports if isinstance(report, State)]
-
-    @property
-    def healths(self):
-        return [state.health.value for state in self.states]
-
-    @property
-    def events(self):
-        events = [report for report in self.reports if isinstance(report, Event)]
-        return [
-            (round(e.time), e.kind.value, e.finding.health.value, e.finding.fault) for e in events
-        ]
 
 
 def test_a_sine_of_1_g_rms_reads_so_once_a_second_even_with_gravity():
@@ -184,7 +134,9 @@ def test_any_block_sizes_give_the_same_verdicts(cuts):
         pieces.feed(block)
     assert pieces.events == whole.events != []
     for one, other in zip(pieces.states, whole.states, strict=True):
-        assert (one.health, one.readings) == (other.health, pytest.approx(other.readings))
+        assert one.health == other.health
+        # Velocity is a chore, and counts from whenever it is delivered.
+        assert {key: one.readings[key] for key in other.readings} == pytest.approx(other.readings)
 
 
 @given(st.integers(0, RATE - 200), st.lists(st.integers(1, RATE - 1), unique=True, max_size=20))

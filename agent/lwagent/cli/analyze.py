@@ -1,7 +1,7 @@
 """`lwagent analyze`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,12 +10,16 @@ from lwagent.values.choices import Provider
 from lwagent.values.errors import InputError
 from lwagent.values.payloads import Payload, to_json, verdict_payload
 
+if TYPE_CHECKING:
+    from lwagent.dsp.kinematics import BearingOrders
+
 COLUMNS = {
     "fault": "Fault",
     "model_fault": "Model says",
     "confidence": "Confidence",
     "rms_g": "RMS g",
     "rms": "RMS, no unit",
+    "velocity_mm_s": "mm/s",
     "crest": "Crest",
     "kurtosis": "Kurtosis",
 }
@@ -26,6 +30,10 @@ def analyze(
     model: Annotated[Path | None, typer.Option(help="A model folder.")] = None,
     channels: ChannelsOption = None,
     rpm: Annotated[float | None, typer.Option(help="Shaft speed.", callback=positive)] = None,
+    bearing: Annotated[str | None, typer.Option(help="A bearing's number, such as 6205.")] = None,
+    orders: Annotated[
+        str | None, typer.Option(metavar="BPFO,BPFI,BSF,FTF", help="For any other bearing.")
+    ] = None,
     rate: Annotated[
         float | None,
         typer.Option(help="Sample rate in Hz, if the file's is wrong.", callback=positive),
@@ -45,6 +53,7 @@ def analyze(
     from lwagent.recordings.dataset import entry_for, read_dataset
     from lwagent.recordings.recording import Facts
 
+    named = _bearing_orders(bearing, orders)
     folder = open_model_folder(model) if model else None
     models = Models([folder] if folder else [], provider)
     entries = [
@@ -57,7 +66,12 @@ def analyze(
         for entry in progress.track(entries, description="Analyzing"):
             try:
                 states = analyze_recording(
-                    entry.open(given), items(channels), rpm or entry.rpm, folder, models
+                    entry.open(given),
+                    items(channels),
+                    rpm or entry.rpm,
+                    named or entry.bearing,
+                    folder,
+                    models,
                 )
             except InputError as refusal:
                 refusals.append(refusal)
@@ -73,6 +87,20 @@ def analyze(
     if refusals:
         more = f" {len(refusals) - 1} more file(s) could not be judged." if refusals[1:] else ""
         raise InputError(f"{refusals[0]}{more}")
+
+
+def _bearing_orders(bearing: str | None, orders: str | None) -> "BearingOrders | None":
+    from lwagent.dsp.catalogue import catalogue_orders
+    from lwagent.dsp.kinematics import BearingOrders
+
+    if orders is None:
+        return catalogue_orders(bearing) if bearing else None
+    if bearing or len(items(orders)) != 4:
+        raise InputError("Give either --bearing, or --orders with four numbers: BPFO,BPFI,BSF,FTF.")
+    try:
+        return BearingOrders(*map(float, items(orders)))
+    except ValueError as error:
+        raise InputError(f"--orders: {error}.") from None
 
 
 def _print_verdicts(verdicts: list[Payload]) -> None:
@@ -92,7 +120,7 @@ def _print_verdicts(verdicts: list[Payload]) -> None:
         ),
     )
     for verdict in verdicts:
-        if verdict["health"] == "sensor_fault":
+        if verdict["message"]:
             print(f"{verdict['file']}, channel {verdict['channel']}: {verdict['message']}")
     for inactive in dict.fromkeys(verdict["inactive"] for verdict in verdicts):
         if inactive:

@@ -4,7 +4,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
+from lwagent.config.bearing import Bearing
 from lwagent.config.section import Name, RelativePath, Section, listed
+from lwagent.diagnosis.zones import Mounting
 from lwagent.values.errors import suggestion
 from lwagent.values.verdict import NUMERIC_READINGS
 
@@ -28,8 +30,16 @@ class ThresholdSettings(Section):
         return self
 
 
+class IsoSettings(Section):
+    power_kw: PositiveFloat
+    mounting: Mounting
+
+
 class PointSettings(Section):
     sensor: str
+    speed_ratio: PositiveFloat = 1.0
+    """This shaft's speed over the machine's."""
+    bearing: Bearing | None = None
     channels: Annotated[tuple[str, ...], Field(min_length=1), BeforeValidator(listed)] | None = None
     model: RelativePath | None = None
     thresholds: dict[Annotated[str, AfterValidator(_numeric_key)], ThresholdSettings] = Field({})
@@ -37,4 +47,5 @@ class PointSettings(Section):
 
 class MachineSettings(Section):
     rpm: PositiveFloat | None = None
+    iso: IsoSettings | None = None
     points: dict[Name, PointSettings] = Field(min_length=1)

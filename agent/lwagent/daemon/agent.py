@@ -8,6 +8,7 @@ from lwagent.config.loading import Configuration
 from lwagent.daemon.inbox import Inbox
 from lwagent.daemon.plant import Plant, assemble
 from lwagent.daemon.telemetry import Telemetry
+from lwagent.daemon.worker import Worker
 from lwagent.monitor.monitor import Monitor
 from lwagent.mqtt.connection import Connection
 from lwagent.mqtt.publisher import Publisher
@@ -19,11 +20,17 @@ from lwagent.values.verdict import Event
 
 class Agent:
     def __init__(
-        self, name: str, plant: Plant, inbox: Inbox, outbox: Outbox, connection: Connection
+        self,
+        name: str,
+        plant: Plant,
+        inbox: Inbox,
+        outbox: Outbox,
+        connection: Connection,
+        worker: Worker,
     ) -> None:
         self.summary = plant.summary
         self._models, self._inbox, self._outbox = plant.models, inbox, outbox
-        self._monitor = Monitor(plant.points)
+        self._monitor, self._worker = Monitor(plant.points), worker
         self._telemetry = Telemetry(plant.models.provider)
         self._publisher = Publisher(name, connection, outbox, self._telemetry.note_publish)
 
@@ -33,6 +40,7 @@ class Agent:
             self._monitor.feed(delivery)
             if isinstance(delivery, Block):
                 self._telemetry.note_block(delivery)
+        self._worker.deliver()
         while jobs := self._monitor.jobs():
             answers = self._models.run(jobs)
             self._telemetry.note_answers(answers)
@@ -41,6 +49,7 @@ class Agent:
         self._monitor.tick(moment)
         reports = self._monitor.reports()
         self._publisher.publish(reports)
+        self._worker.start(self._monitor.chores())
         if self._telemetry.due(moment):
             self._publisher.publish_telemetry(self._telemetry.report(moment, self._outbox.size))
         return [report for report in reports if isinstance(report, Event)]
@@ -67,8 +76,9 @@ def running_agent(configuration: Configuration) -> Iterator[Agent]:
         gc.freeze()
         with (
             closing(Connection(settings.name, settings.mqtt)) as connection,
+            closing(Worker(len(plant.points))) as worker,
             closing(Inbox(plant.sensors)) as inbox,
         ):
-            agent = Agent(settings.name, plant, inbox, outbox, connection)
+            agent = Agent(settings.name, plant, inbox, outbox, connection, worker)
             yield agent
         agent.settle()

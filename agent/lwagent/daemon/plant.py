@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lwagent.config.loading import Configuration
 from lwagent.config.machines import PointSettings
+from lwagent.diagnosis.zones import zones_for
 from lwagent.dsp.windows import WindowStream
 from lwagent.inference.folder import ModelFolder, open_model_folder
 from lwagent.inference.models import Models
@@ -117,6 +118,10 @@ def _point(configuration: Configuration, draft: _Draft, sensor: Sensor) -> Point
     with configuration.at(*draft.keys("model")):
         if draft.model and (reason := draft.model.spec.too_slow(sensor.source.rate_hz)):
             raise InputError(f"{reason}.")
+    machine = settings.machines[draft.machine]
+    with configuration.at(*draft.keys("bearing")):
+        if draft.settings.bearing and not machine.rpm:
+            raise InputError("a bearing's frequencies follow the speed. Give the machine its rpm.")
     thresholds = draft.settings.thresholds.items()
     for key in draft.settings.thresholds:
         with configuration.at(*draft.keys("thresholds"), key):
@@ -129,7 +134,9 @@ def _point(configuration: Configuration, draft: _Draft, sensor: Sensor) -> Point
         rate_hz=sensor.source.rate_hz,
         block_frames=sensor.block_frames,
         delays=Delays(settings.alarms.on_delay_s, settings.alarms.off_delay_s),
-        rpm=settings.machines[draft.machine].rpm,
+        rpm=machine.rpm and machine.rpm * draft.settings.speed_ratio,
+        zones=zones_for(machine.iso.power_kw, machine.iso.mounting) if machine.iso else None,
+        bearing=draft.settings.bearing,
         model=draft.model.spec if draft.model else None,
         thresholds={key: Limits(limit.warning, limit.alarm) for key, limit in thresholds},
     )
@@ -139,7 +146,7 @@ def _require_reading(key: str, draft: _Draft, source: Source) -> None:
     """A limit on a reading that never comes would look like protection, and be none."""
     if key == "confidence" and not draft.model:
         raise InputError("there is no confidence without a model.")
-    if key.endswith("_g") and source.calibrated is False:
-        raise InputError(f"the sensor has no unit. Give it one, or limit {key.removesuffix('_g')}.")
+    if key.endswith(("_g", "_mm_s")) and source.calibrated is False:
+        raise InputError("the sensor has no unit. Give it one, or set the limit on rms or peak.")
     if f"{key}_g" in NUMERIC_READINGS and source.calibrated:
         raise InputError(f"the sensor is calibrated, so this reading is called {key}_g.")

@@ -36,6 +36,15 @@ class BearingOrders:
     ftf: float
     """Turns of the cage."""
 
+    def __post_init__(self) -> None:
+        if not (
+            0 < self.ftf < 1 and self.ftf < self.bpfo <= self.bpfi < 1000 and 0 < self.bsf < 1000
+        ):
+            raise ValueError(
+                "these are no bearing's orders. Give BPFO, BPFI, BSF and FTF in that order, "
+                "as multiples of the shaft's speed: FTF is under 1, and BPFO under BPFI"
+            )
+
 
 def bearing_orders(geometry: BearingGeometry) -> BearingOrders:
     """The orders of a bearing whose outer ring stands still and whose balls do not slip."""

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from lwagent.dsp.windows import WindowStream
-from lwagent.monitor.layer import MACHINE, Assessment
+from lwagent.monitor.layer import MACHINE, Assessment, Blind, Layer
 from lwagent.monitor.spec import PointSpec
 from lwagent.values.jobs import Answer, Job, ModelSpec
 from lwagent.values.signal import Block, Samples
 from lwagent.values.verdict import Finding, Health, Readings
 
+NAME = "classifier"
 # The fault classes together need this share of a period's votes. A bare majority would let a
 # model that hesitates raise an alarm.
 FAULT_SHARE = 0.7
@@ -19,19 +20,24 @@ LASTING_S = 3
 LASTING_SHARE = 0.1
 
 
-class ClassifierVotes:
-    name = "classifier"
+def classifier_layer(point: PointSpec) -> Layer:
+    if not point.model:
+        return Blind(NAME, "this point has no model")
+    if reason := point.model.too_slow(point.rate_hz):
+        return Blind(NAME, reason)
+    return ClassifierVotes(point, point.model)
+
+
+class ClassifierVotes(Layer):
+    name = NAME
 
     def __init__(self, point: PointSpec, model: ModelSpec) -> None:
         self._point, self._model = point, model
         self._stream = WindowStream(model.window, point.rate_hz, model.rate_hz)
         self._is_fault = np.array([label not in model.healthy_labels for label in model.labels])
-        self._too_slow = model.too_slow(point.rate_hz)
         self._votes: list[Samples] = []
 
     def feed(self, block: Block) -> Iterable[Job]:
-        if self._too_slow:
-            return
         if not block.continues:
             self._stream.restart()
         for window, frames_after in self._stream.feed(block.samples):
@@ -44,9 +50,7 @@ class ClassifierVotes:
     def conclude(self, readings: Readings) -> Assessment:
         window_s = self._model.window / self._model.rate_hz
         if not self._votes:
-            return Assessment(
-                inactive=self._too_slow or f"needs {window_s:.2g} s of unbroken signal"
-            )
+            return Assessment(inactive=f"needs {window_s:.2g} s of unbroken signal")
         votes = self._deciding(np.array(self._votes), window_s)
         self.discard()
         shares, windows = votes.mean(axis=0), len(votes)

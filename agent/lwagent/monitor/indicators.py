@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from lwagent.dsp.levels import Moments
-from lwagent.monitor.layer import Assessment
+from lwagent.monitor.layer import Assessment, Layer
 from lwagent.values.jobs import Job
 from lwagent.values.signal import Block
 from lwagent.values.verdict import Readings
 
 
-class Indicators:
+class Indicators(Layer):
     name = "levels"
 
     def __init__(self) -> None:

@@ -3,15 +3,17 @@
 from collections import deque
 from dataclasses import replace
 
-from lwagent.monitor.classifier import ClassifierVotes
+from lwagent.monitor.bearing import bearing_layer
+from lwagent.monitor.classifier import ClassifierVotes, classifier_layer
 from lwagent.monitor.indicators import Indicators
-from lwagent.monitor.layer import Layer
+from lwagent.monitor.layer import Assessment
 from lwagent.monitor.periods import Periods
 from lwagent.monitor.policy import Policy
 from lwagent.monitor.quality import SENSOR, SignalQuality, outage_finding
+from lwagent.monitor.severity import Severity
 from lwagent.monitor.spec import PointSpec
 from lwagent.monitor.thresholds import Thresholds
-from lwagent.values.jobs import Answer, Job
+from lwagent.values.jobs import Answer, Chore, Job
 from lwagent.values.signal import Block, Instant, Outage
 from lwagent.values.verdict import Event, Finding, Health, State
 
@@ -23,11 +25,16 @@ WAITING = Finding(SENSOR, SENSOR, Health.STARTING, message="Waiting for the firs
 
 
 class Point:
-    def __init__(self, spec: PointSpec, reports: list[State | Event]) -> None:
-        self._spec, self._reports = spec, reports
-        self._votes = ClassifierVotes(spec, spec.model) if spec.model else None
-        layers = (Indicators(), self._votes, Thresholds(spec.thresholds))
-        self._layers: list[Layer] = [layer for layer in layers if layer]
+    def __init__(self, spec: PointSpec, reports: list[State | Event], chores: list[Chore]) -> None:
+        self._spec, self._reports, self._chores = spec, reports, chores
+        self._classifier = classifier_layer(spec)
+        self._layers = (
+            Indicators(),
+            Severity(spec),
+            bearing_layer(spec),
+            self._classifier,
+            Thresholds(spec.thresholds),
+        )
         self._policy = Policy(spec)
         self._periods = Periods(spec.rate_hz, spec.block_frames)
         self._quality = SignalQuality(len(spec.rows), spec.rate_hz)
@@ -61,8 +68,8 @@ class Point:
             jobs += asked
 
     def take(self, answer: Answer) -> None:
-        assert self._votes, "only the classifier asks"
-        self._votes.take(answer)
+        assert isinstance(self._classifier, ClassifierVotes), "only that layer asks"
+        self._classifier.take(answer)
         self._unanswered -= 1
 
     def tick(self, now: Instant) -> None:
@@ -78,6 +85,9 @@ class Point:
             self._quality.conclude()
             self._conclude_without_signal(now, outage_finding(outage) if outage else WAITING)
 
+    def flush(self) -> None:
+        self._chores += [chore for layer in self._layers for chore in layer.flush()]
+
     def conclude(self) -> None:
         """Close the period with its verdict."""
         assert self._last_sample, "a period has samples"
@@ -86,22 +96,19 @@ class Point:
             self._conclude_without_signal(self._last_sample, signal)
             return
         readings: dict[str, float | str] = {"rpm": self._spec.rpm} if self._spec.rpm else {}
-        inactive = {} if self._votes else {ClassifierVotes.name: "this point has no model"}
-        findings: list[Finding] = []
+        assessments = {}
         for layer in self._layers:
-            assessment = layer.conclude(readings)
-            readings.update(assessment.readings)
-            findings += assessment.findings
-            if assessment.inactive:
-                inactive[layer.name] = assessment.inactive
-        time = self._last_sample.wall
-        self._reports += self._policy.judge(time, signal, findings, readings, inactive)
+            assessments[layer.name] = layer.conclude(readings)
+            readings.update(assessments[layer.name].readings)
+        self._reports += self._policy.judge(self._last_sample.wall, signal, readings, assessments)
         self._periods.begin()
 
     def _conclude_without_signal(self, time: Instant, signal: Finding) -> None:
         for layer in self._layers:
             layer.discard()
-        self._reports += self._policy.judge(time.wall, signal, (), {}, {"all": "no usable signal"})
+        self._reports += self._policy.judge(
+            time.wall, signal, {}, {"all": Assessment(inactive="no usable signal")}
+        )
         self._periods.begin()
 
     def _next_piece(self) -> Block:
@@ -124,4 +131,6 @@ class Point:
         self._unbroken = self._quality.admit(piece.samples)
         if not self._unbroken:
             return []
-        return [job for layer in self._layers for job in layer.feed(piece)]
+        asked = [work for layer in self._layers for work in layer.feed(piece)]
+        self._chores += [work for work in asked if isinstance(work, Chore)]
+        return [work for work in asked if isinstance(work, Job)]

@@ -2,9 +2,11 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from lwagent.monitor.alarm import Alarm
+from lwagent.monitor.layer import Assessment
 from lwagent.monitor.quality import SENSOR
 from lwagent.monitor.spec import PointSpec
 from lwagent.values.verdict import (
@@ -31,38 +33,40 @@ class Policy:
         self._settled = False
 
     def judge(
-        self,
-        time: float,
-        signal: Finding,
-        findings: Sequence[Finding],
-        readings: Readings,
-        inactive: Mapping[str, str],
+        self, time: float, signal: Finding, readings: Readings, layers: Mapping[str, Assessment]
     ) -> list[State | Event]:
         """The events of one period, and then its state."""
+        findings = [finding for layer in layers.values() for finding in layer.findings]
         on_sensor = [signal] if signal.health in SEVERITY else []
-        events = list(self._update_alarms(time, [*on_sensor, *findings]))
+        held = [
+            alarm.standing
+            for alarm in self._alarms.values()
+            if alarm.standing and layers.get(alarm.standing.source, Assessment()).warming_up
+        ]
+        events = list(self._update_alarms(time, [*on_sensor, *held, *findings]))
         alarms = [alarm for subject, alarm in self._alarms.items() if subject != SENSOR]
         standing = [alarm.standing for alarm in alarms if alarm.standing]
 
+        joint = _joined(standing) if standing else None
         if signal.abnormal:
             health, message = signal.health, signal.message
-        elif standing:
-            health = _worst(standing).health
-            message = " ".join(finding.message for finding in standing)
+        elif joint:
+            health, message = joint.health, joint.message
         else:
             # A fault that is there from the first sample must not show as `ok` while it is timed.
             timing = not self._settled and any(alarm.pending for alarm in alarms)
             health, message = Health.STARTING if timing else Health.OK, ""
         self._settled = health in (Health.OK, Health.WARNING, Health.ALARM)
 
-        fault = _name(standing) or (HEALTHY if findings and health is Health.OK else None)
+        fault = joint.fault if joint else HEALTHY if findings and health is Health.OK else None
+        inactive = {name: layer.inactive for name, layer in layers.items() if layer.inactive}
         state = State(*self._point.key, time, health, fault, message or None, readings, inactive)
         return [*events, state]
 
     def _update_alarms(self, time: float, findings: Sequence[Finding]) -> Iterator[Event]:
         for subject in dict.fromkeys(finding.subject for finding in findings):
-            worst = _worst(finding for finding in findings if finding.subject == subject)
-            if not (change := self._alarms[subject].update(worst)):
+            joint = _joined([finding for finding in findings if finding.subject == subject])
+            if not (change := self._alarms[subject].update(joint)):
                 continue
             if change[0] is EventKind.RAISED:
                 origin = repr((self._point.key, subject, time)).encode()
@@ -70,11 +74,15 @@ class Policy:
             yield Event(*self._point.key, time, self._alarm_ids[subject], *change)
 
 
-def _worst(findings: Iterable[Finding]) -> Finding:
-    return max(findings, key=lambda finding: SEVERITY.index(finding.health))
+def _joined(findings: Sequence[Finding]) -> Finding:
+    """The worst one's health, the best-founded name, and all that there is to say.
 
-
-def _name(standing: Sequence[Finding]) -> str | None:
-    """`unknown` never replaces a name."""
-    named = [finding for finding in standing if finding.fault != UNKNOWN]
-    return _worst(named or standing).fault if standing else None
+    A name with evidence goes before a model's, and `unknown` never replaces a name.
+    """
+    abnormal = [finding for finding in findings if finding.abnormal]
+    if not abnormal:
+        return findings[0]
+    abnormal.sort(key=lambda finding: (not finding.evidence, finding.fault == UNKNOWN))
+    health = max((finding.health for finding in abnormal), key=SEVERITY.index)
+    message = " ".join(finding.message for finding in abnormal)
+    return replace(abnormal[0], health=health, message=message)

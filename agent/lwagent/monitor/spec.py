@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from lwagent.diagnosis.zones import Zones
+from lwagent.dsp.kinematics import BearingOrders
 from lwagent.values.jobs import ModelSpec
 
 
@@ -35,6 +37,8 @@ class PointSpec:
     """Verdicts fall on multiples of it, once a second. None gives one verdict, on `finish`."""
     delays: Delays
     rpm: float | None = None
+    zones: Zones | None = None
+    bearing: BearingOrders | None = None
     model: ModelSpec | None = None
     thresholds: Mapping[str, Limits] = field(default_factory=dict)
 

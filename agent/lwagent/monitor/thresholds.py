@@ -1,22 +1,17 @@
 """The layer that holds readings against the user's limits. Each limit has an alarm of its own."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from lwagent.monitor.layer import Assessment
+from lwagent.monitor.layer import Assessment, Layer
 from lwagent.monitor.spec import Limits
-from lwagent.values.jobs import Job
-from lwagent.values.signal import Block
 from lwagent.values.verdict import UNKNOWN, Finding, Health, Readings
 
 
-class Thresholds:
+class Thresholds(Layer):
     name = "threshold"
 
     def __init__(self, limits: Mapping[str, Limits]) -> None:
         self._limits = limits
-
-    def feed(self, block: Block) -> Iterable[Job]:
-        return ()
 
     def conclude(self, readings: Readings) -> Assessment:
         findings = [
@@ -24,9 +19,6 @@ class Thresholds:
         ]
         missing = ", ".join(key for key in self._limits if key not in readings)
         return Assessment({}, tuple(findings), f"there is no {missing}" if missing else None)
-
-    def discard(self) -> None:
-        pass
 
     def _judge(self, key: str, value: float) -> Finding:
         limits = self._limits[key]

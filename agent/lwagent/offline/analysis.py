@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from lwagent.dsp.kinematics import BearingOrders
 from lwagent.inference.folder import ModelFolder
 from lwagent.inference.models import Models
 from lwagent.monitor.monitor import Monitor
@@ -20,6 +21,7 @@ def analyze_recording(
     recording: Recording,
     channels: Sequence[str],
     rpm: float | None,
+    bearing: BearingOrders | None,
     model: ModelFolder | None,
     models: Models,
 ) -> list[State]:
@@ -34,6 +36,7 @@ def analyze_recording(
             block_frames=None,
             delays=AT_ONCE,
             rpm=rpm,
+            bearing=bearing,
             model=model.spec if model else None,
         )
         for rows in _groups(recording, channels, model)
@@ -43,10 +46,18 @@ def analyze_recording(
         frames += samples.shape[1]
         seconds = frames / recording.rate_hz
         monitor.feed(Block(SENSOR, samples, recording.calibrated, Instant(seconds, seconds)))
-        while jobs := monitor.jobs():
-            monitor.take(models.run(jobs))
+        _work(monitor, models)
+    monitor.flush()
+    _work(monitor, models)
     monitor.finish()
     return [report for report in monitor.reports() if isinstance(report, State)]
+
+
+def _work(monitor: Monitor, models: Models) -> None:
+    while jobs := monitor.jobs():
+        monitor.take(models.run(jobs))
+    for chore in monitor.chores():
+        chore.deliver(chore.work())
 
 
 def _groups(

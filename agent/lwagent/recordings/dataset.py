@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from lwagent.dsp.kinematics import BearingOrders
 from lwagent.recordings.index import INDEX, Row, read_index
 from lwagent.recordings.recording import SUFFIXES, Facts, Recording, open_recording
 from lwagent.recordings.units import g_per_unit
 from lwagent.values.errors import InputError
+
+ORDER_COLUMNS = ("bpfo", "bpfi", "bsf", "ftf")
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Entry:
     part: str | None = None
     load: str | None = None
     rpm: float | None = None
+    bearing: BearingOrders | None = None
 
     def open(self, overrides: Facts | None = None) -> Recording:
         return open_recording(self.path, overrides.over(self.facts) if overrides else self.facts)
@@ -69,7 +73,18 @@ def _entry(folder: Path, row: Row) -> Entry:
         part=row.text("part"),
         load=row.text("load"),
         rpm=row.positive("rpm"),
+        bearing=_bearing(row),
     )
+
+
+def _bearing(row: Row) -> BearingOrders | None:
+    orders = [order for column in ORDER_COLUMNS if (order := row.positive(column))]
+    if orders and len(orders) < len(ORDER_COLUMNS):
+        raise InputError(f"{row.place}: fill all of {', '.join(ORDER_COLUMNS)}, or none.")
+    try:
+        return BearingOrders(*orders) if orders else None
+    except ValueError as error:
+        raise InputError(f"{row.place}: {error}.") from None
 
 
 def _by_subfolder(folder: Path) -> list[Entry]:

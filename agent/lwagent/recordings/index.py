@@ -11,6 +11,8 @@ from lwagent.values.errors import InputError
 
 INDEX = "index.csv"
 DELIMITERS = ",;\t|"
+# Only in these could "1.480" mean a thousand times more than it seems to.
+IN_THOUSANDS = ("rate_hz", "rpm", "scale")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Row:
         if not self.decimal_commas:
             return cell
         whole, _, fraction = cell.replace(",", ".").partition(".")
-        if len(fraction) == 3 and 0 < len(whole) <= 3 and whole != "0":
+        if column in IN_THOUSANDS and len(fraction) == 3 and 0 < len(whole) <= 3 and whole != "0":
             raise InputError(
                 f'{self.place}: {column} is "{cell}", which could be thousands or decimals. '
                 "Leave out the thousands separator, or add a 0 to the decimals."

@@ -6,13 +6,14 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from lwagent.dsp.catalogue import CATALOGUE
 from lwagent.dsp.kinematics import BearingGeometry
 from lwagent.simulation.arguments import require_whole, require_within
 from lwagent.simulation.sampling import Floats
 
 FaultKind = Literal["outer_race", "inner_race", "ball", "cage", "broken_tooth", "unbalance"]
 
-BEARING_6205 = BearingGeometry(balls=9, ball_diameter=0.3126, pitch_diameter=1.537)
+BEARING_6205 = CATALOGUE["6205"]
 
 # A ring is followed until it is 60 dB down, far under the noise.
 RING_TIME_CONSTANTS = math.log(1000)

@@ -1,6 +1,8 @@
 """The heavy work that the monitor hands out, and what comes back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from lwagent.values.signal import Instant, Samples
 
@@ -45,3 +47,13 @@ class Answer:
     preprocess_s: float
     inference_s: float
     """Both times are those of the whole batch, since each window in it waits that long."""
+
+
+@dataclass(frozen=True, slots=True)
+class Chore:
+    """Work on seconds of signal, which no verdict waits for."""
+
+    work: Callable[[], object]
+    """Safe on any thread."""
+    deliver: Callable[[Any], None]
+    """Takes the result, on the monitor's thread."""

@@ -10,7 +10,17 @@ UNKNOWN = "unknown"
 """Abnormal, but not nameable."""
 
 Readings: TypeAlias = Mapping[str, float | str]
-NUMERIC_READINGS = ("rms_g", "peak_g", "rms", "peak", "crest", "kurtosis", "rpm", "confidence")
+NUMERIC_READINGS = (
+    "rms_g",
+    "peak_g",
+    "rms",
+    "peak",
+    "crest",
+    "kurtosis",
+    "velocity_mm_s",
+    "rpm",
+    "confidence",
+)
 
 
 class Health(str, Enum):
@@ -33,6 +43,8 @@ class Finding:
     fault: str = HEALTHY
     message: str = ""
     """A sentence with the evidence and what to do."""
+    evidence: bool = False
+    """Whether a person can check the fault's name against the signal."""
 
     @property
     def abnormal(self) -> bool:

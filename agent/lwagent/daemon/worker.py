@@ -1,0 +1,37 @@
+"""A thread for the monitor's chores, so that seconds of signal never hold up a window."""
+
+import logging
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from lwagent.values.jobs import Chore
+
+log = logging.getLogger(__name__)
+
+# Past this backlog the board can't keep up, and the oldest chores give way to the newest.
+CHORES_A_POINT = 4
+
+
+class Worker:
+    def __init__(self, points: int) -> None:
+        self._thread = ThreadPoolExecutor(1, "chores")
+        self._backlog: deque[tuple[Chore, Future[object]]] = deque()
+        self._limit, self._overloaded = CHORES_A_POINT * points, False
+
+    def start(self, chores: Iterable[Chore]) -> None:
+        self._backlog.extend((chore, self._thread.submit(chore.work)) for chore in chores)
+        while len(self._backlog) > self._limit:
+            self._backlog.popleft()[1].cancel()
+            if not self._overloaded:
+                log.warning("The board is too slow for all spectra; some signal goes unmeasured.")
+            self._overloaded = True
+
+    def deliver(self) -> None:
+        """Hand back what is done, on the caller's thread."""
+        while self._backlog and self._backlog[0][1].done():
+            chore, future = self._backlog.popleft()
+            chore.deliver(future.result())
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)

@@ -1,0 +1,79 @@
+"""Envelope analysis: impacts ring a resonance, whose envelope then shows their rhythm."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+
+from lwagent.values.signal import Samples
+
+# Shares of the bandwidth. A resonance lies well inside at least one of these.
+BANDS = ((0, 1), (0, 1 / 3), (1 / 6, 1 / 2), (1 / 3, 2 / 3), (1 / 2, 5 / 6), (2 / 3, 1))
+# Below this order, lines belong to the shaft rather than to ringing.
+LOWEST_CARRIER_ORDER = 8
+# A line this far over its neighbours is a tone. Noise gets there once in 500 lines.
+TONE_RATIO = 3.0
+FLOOR_STRETCHES = 128
+# Fewer lines than this give a median that is itself noisy.
+FLOOR_LINES = 32
+# Keeps a pure tone's empty lines out of divisions and logarithms.
+TINY = np.float32(1e-9)
+
+
+@dataclass(frozen=True)
+class Envelopes:
+    """Spectra of the squared envelope, one row for each way of filtering the signal."""
+
+    depth: Samples
+    """Each line as a share of the envelope's mean: about 1 for bare impacts, 0 for steady noise."""
+    height_db: Samples
+    """Each line over the floor around it."""
+    signal_height_db: Samples
+    """The same for the low end of the signal's own spectrum."""
+    line_hz: float
+
+
+def envelope_spectra(signal: Samples, rate_hz: float, shaft_hz: float, top_hz: float) -> Envelopes:
+    """Of the signal as it is, with its tones cut down, and whitened in each of BANDS.
+
+    The signal must not be flat.
+    """
+    length = scipy.fft.next_fast_len(len(signal), real=True)
+    line_hz = rate_hz / length
+    lines = scipy.fft.rfft((signal - signal.mean()) / np.ptp(signal), length) + TINY
+    sizes = np.abs(lines) + TINY
+    floor = local_floor(sizes, len(sizes) // FLOOR_STRETCHES)
+    toneless = lines * np.minimum(1, TONE_RATIO * floor / sizes)
+    whitened = toneless / floor
+
+    lowest, count = int(LOWEST_CARRIER_ORDER * shaft_hz / line_hz), int(top_hz / line_hz)
+    ways = [(lines, BANDS[0]), (toneless, BANDS[0]), *((whitened, band) for band in BANDS)]
+    depth = np.array(
+        [
+            _modulation(way[max(lowest, int(low * len(way))) : int(high * len(way))], count)
+            for way, (low, high) in ways
+        ]
+    )
+    stretch = round(1.5 * shaft_hz / line_hz)
+    heights = np.array([_height_db(row, stretch) for row in depth])
+    return Envelopes(depth, heights, _height_db(sizes[:count], stretch // 2), line_hz)
+
+
+def local_floor(sizes: Samples, stretch: int) -> Samples:
+    """The median of each stretch of lines, joined up."""
+    stretch = min(max(stretch, FLOOR_LINES), len(sizes))
+    medians = np.median(sizes[: len(sizes) // stretch * stretch].reshape(-1, stretch), axis=1)
+    middles = (np.arange(len(medians)) + 0.5) * stretch
+    return np.asarray(np.interp(np.arange(len(sizes)), middles, medians), np.float32)
+
+
+def _modulation(band: Samples, count: int) -> Samples:
+    """The first `count` lines of the spectrum of a band's squared envelope."""
+    analytic = scipy.fft.ifft(band / np.abs(band).max(), scipy.fft.next_fast_len(len(band) + count))
+    power = analytic.real**2 + analytic.imag**2
+    lines = scipy.fft.rfft(power / power.mean() - 1, norm="forward")[:count]
+    return np.asarray(2 * np.abs(lines) + TINY, np.float32)
+
+
+def _height_db(sizes: Samples, stretch: int) -> Samples:
+    return np.asarray(20 * np.log10(sizes / local_floor(sizes, stretch)), np.float32)

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.diagnosis import faulty_records, sound_ims2
+from lwagent.diagnosis.bearing import diagnose
+from lwagent.dsp.catalogue import catalogue_orders
+from lwagent.simulation.machine import Fault, Machine
+from lwagent.simulation.simulator import Simulator
+from tests.rigs.signals import sine
+
+RATE = 12000
+ORDERS = catalogue_orders("6205")
+NOISE = np.random.default_rng(0).standard_normal((1, 5 * RATE), np.float32)
+
+
+def diagnosed(fault, rpm, given_rpm, seed=0):
+    machine = Machine(rpm, (Fault(fault),) if fault else ())
+    samples = Simulator(machine, RATE, 1, seed).read(round(150 * 60 / rpm * RATE))
+    return diagnose(samples, RATE, given_rpm / 60, ORDERS)
+
+
+def pulsing(hz):
+    """Noise in bursts."""
+    return NOISE * (1 + 5 * (np.arange(NOISE.size) * hz / RATE % 1 < 0.1)).astype(np.float32)
+
+
+@settings(max_examples=30)
+@given(
+    st.sampled_from([None, "outer_race", "inner_race", "unbalance", "broken_tooth"]),
+    st.floats(600, 3000),
+    st.floats(0.97, 1.03),
+    st.integers(0, 999),
+)
+def test_race_faults_and_nothing_else_are_named_when_the_speed_is_3_percent_off(
+    fault, rpm, error, seed
+):
+    diagnosis = diagnosed(fault, rpm, rpm * error, seed)
+    assert (diagnosis.evidence and diagnosis.evidence.fault) == (
+        fault if fault and "race" in fault else None
+    )
+    assert diagnosis.shaft_hz == pytest.approx(rpm / 60, rel=0.003)
+
+
+def test_the_evidence_is_the_frequency_that_a_person_would_work_out():
+    assert diagnosed("outer_race", 1797, 1797).evidence.hz == pytest.approx(107.4, rel=0.003)
+
+
+def test_a_motors_pull_at_twice_the_mains_frequency_is_no_fault():
+    shaft_hz = 100.5 / ORDERS.bpfo
+    assert diagnose(pulsing(101), RATE, shaft_hz, ORDERS).evidence.fault == "outer_race"
+    assert diagnose(pulsing(100), RATE, shaft_hz, ORDERS).evidence is None
+
+
+def test_the_harmonics_of_a_slower_shaft_are_no_fault():
+    assert diagnose(pulsing(25 * ORDERS.bpfi / 2), RATE, 25, ORDERS).evidence is None
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("signal", [sine(1, 5, 100, RATE), NOISE * 1e30, NOISE * 1e-30])
+def test_a_bare_tone_or_noise_of_any_size_is_no_fault(signal):
+    assert diagnose(signal, RATE, 25, ORDERS).evidence is None
+
+
+def test_real_faults_are_named_and_none_wrongly(data):
+    assert faulty_records(data / "cwru", "DE") == {"right": 40, "not named": 20}
+    assert faulty_records(data / "mfpt", "acc") == {"right": 14}
+
+
+def test_sound_bearings_of_a_run_to_failure_test_are_left_alone(data):
+    assert sound_ims2(data)["named"] <= 20
