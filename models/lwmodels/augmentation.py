@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.fft
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from lwagent.inference.frontends import spectrum_rows
 from lwagent.values.signal import Samples
@@ -15,6 +16,11 @@ RESPONSE_KNOTS = 40
 # A whole window's gain is lost in its scaling to 0..1, so only a change within it is left to learn.
 GAIN_DRIFT_DB = 3.0
 GAIN_KNOTS = 3
+# Other machines add up to this share of the signal's RMS, far from evenly over the spectrum.
+BACKGROUND_SHARE = 1.5
+BACKGROUND_DB = 40.0
+
+Lines = NDArray[np.complex64]
 
 
 def stretch_lengths(window: int) -> list[int]:
@@ -28,6 +34,7 @@ def remounted(stretches: Samples, window: int, rng: Generator) -> Samples:
     """Each stretch squeezed into `window` frames, as another mounting and gain would give it."""
     lines = scipy.fft.rfft(stretches - stretches.mean(axis=-1, keepdims=True))
     lines *= _wavy_gain(lines.shape, RESPONSE_DB, RESPONSE_KNOTS, rng)
+    lines += _background(lines, rng)
     windows: Samples = scipy.fft.irfft(lines, window)
     return windows * _wavy_gain(windows.shape, GAIN_DRIFT_DB, GAIN_KNOTS, rng)
 
@@ -41,6 +48,15 @@ def swap_spectra(rows: Samples, window: int, share: float, rng: Generator) -> No
     chosen = np.flatnonzero(rng.random(len(rows)) < share)
     bands = spectrum_rows(window)
     rows[chosen, :bands] = rows[rng.integers(len(rows), size=len(chosen)), :bands]
+
+
+def _background(lines: Lines, rng: Generator) -> Lines:
+    """Noise with humps at random frequencies, so that a band that was empty may be loud."""
+    noise = rng.standard_normal((*lines.shape, 2), np.float32).view(np.complex64)[..., 0]
+    noise *= _wavy_gain(lines.shape, BACKGROUND_DB, RESPONSE_KNOTS, rng)
+    shares = BACKGROUND_SHARE * rng.random((len(lines), 1, 1), np.float32) ** 2
+    sizes, noise_sizes = (np.linalg.norm(one, axis=-1, keepdims=True) for one in (lines, noise))
+    return np.asarray(noise * shares * sizes / noise_sizes, np.complex64)
 
 
 def _wavy_gain(shape: tuple[int, ...], most_db: float, knots: int, rng: Generator) -> Samples:

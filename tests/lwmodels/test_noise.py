@@ -28,7 +28,8 @@ def test_interference_is_as_strong_as_the_signal(kind):
     assert np.median(shares) == pytest.approx(0.5, abs=0.03)
 
 
-def test_a_longer_stretch_becomes_a_faster_machine():
+def test_a_longer_stretch_becomes_a_faster_machine(monkeypatch):
+    monkeypatch.setattr("lwmodels.augmentation.BACKGROUND_SHARE", 0)
     for length in stretch_lengths(1024):
         stretch = sine(1, length / 1024, 200, 1024)[np.newaxis]
         line = power_spectrum(remounted(stretch, 1024, np.random.default_rng(0))).argmax() + 1
