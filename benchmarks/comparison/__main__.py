@@ -1,6 +1,7 @@
 """python -m benchmarks.comparison DATA
 
-Prints the tables of docs/papers.md. Results are kept as they come, so a stopped run goes on.
+Prints the tables of docs/papers.md. Results are kept as they come, so a stopped run goes on;
+delete the results file after changing a network or a recipe.
 """
 
 import json

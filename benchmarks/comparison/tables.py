@@ -40,7 +40,7 @@ def tables(trials: Sequence[Trial], results: Results) -> str:
         ]
         for contender in (*MAIN, *ABLATIONS)
     ]
-    costs = ["Parameters, M", "MACs, M", "Training, s", "Plain ONNX, µs", "INT8, µs"]
+    costs = ["Parameters, M", "MACs, M", "Training steps, s", "Plain ONNX, µs", "INT8, µs"]
     return "\n\n".join(
         [
             accuracies((*BY_TIME, *UNSEEN), LEVELS | {OVER_A_SECOND: "λ = 0.4, over 1 s"}),

@@ -38,7 +38,7 @@ class Score:
     embeddings: Samples
     accuracy: float
     verdict_accuracy: float | None
-    """Of the votes over each whole second, as the daemon counts them."""
+    """Of the mean probability over each second, which is the daemon's `model_fault`."""
 
 
 def load_exam(folder: ModelFolder, dataset: Path, channels: Sequence[str], held_out: bool) -> Exam:

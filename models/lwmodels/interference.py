@@ -1,4 +1,4 @@
-"""Kinds of noise that no recipe trains on. Each is added as strong as the signal itself."""
+"""Kinds of noise to test with, each added as strong as the signal. No recipe draws from here."""
 
 from collections.abc import Callable
 

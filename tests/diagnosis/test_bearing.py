@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.diagnosis import faulty_records, sound_ims2
-from lwagent.diagnosis.bearing import diagnose
-from lwagent.dsp.catalogue import catalogue_orders
+from lwagent.diagnosis.bearing import diagnose, least_rate_hz
+from lwagent.dsp.catalogue import CATALOGUE, catalogue_orders
 from lwagent.simulation.machine import Fault, Machine
 from lwagent.simulation.simulator import Simulator
 from tests.rigs.signals import sine
@@ -70,3 +70,39 @@ def test_real_faults_are_named_and_none_wrongly(data):
 
 def test_sound_bearings_of_a_run_to_failure_test_are_left_alone(data):
     assert sound_ims2(data)["named"] <= 20
+
+
+@given(st.floats(1, 3), st.floats(5, 200), st.floats(20, 150), st.sampled_from(list(CATALOGUE)))
+def test_any_rate_from_the_least_and_any_length_from_20_turns_is_judged(
+    excess, shaft_hz, turns, name
+):
+    orders = catalogue_orders(name)
+    rate = excess * least_rate_hz(orders, shaft_hz)
+    assert (
+        diagnose(NOISE[:, : int(turns / shaft_hz * rate)], rate, shaft_hz, orders).evidence is None
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_ball_is_not_mistaken_for_a_slower_rhythm_by_its_own_spin(seed):
+    samples = Simulator(Machine(1480, (Fault("ball", 3),)), RATE, 1, seed).read(6 * RATE)
+    assert diagnose(samples, RATE, 1480 / 60, ORDERS).evidence.fault == "ball"
+
+
+def test_a_louder_electrical_buzz_does_not_hide_a_fault():
+    orders, shaft_hz = catalogue_orders("6203"), 1490 / 60
+    signal = pulsing(orders.bpfi * shaft_hz) + 1.3 * pulsing(100)[:, ::-1]
+    assert diagnose(signal, RATE, shaft_hz, orders).evidence.fault == "inner_race"
+
+
+def test_neither_a_bearings_lines_nor_hum_pass_for_the_shafts():
+    orders, shaft_hz = catalogue_orders("6203"), 1460 / 60
+    tones = sum(sine(1, 5, hz, RATE) for hz in (shaft_hz, 2 * shaft_hz, 50, 100, 150))
+    diagnosis = diagnose(pulsing(orders.bpfo * shaft_hz) + tones, RATE, shaft_hz, orders)
+    assert diagnosis.shaft_hz == pytest.approx(shaft_hz, rel=0.004)
+    assert diagnosis.evidence.fault == "outer_race"
+
+
+@pytest.mark.parametrize("vanes", [3, 4, 5])
+def test_vanes_are_no_fault_even_where_the_signal_shows_no_speed(vanes):
+    assert diagnose(pulsing(vanes * 24.4), RATE, 24.4, catalogue_orders("6203")).evidence is None

@@ -25,9 +25,10 @@ def test_zone_c_warns_and_zone_d_alarms_in_one_alarm():
     assert "6.2 mm/s is in zone D of ISO 20816-3 group 2, rigid" in rig.states[-1].message
 
 
-def test_a_knock_on_a_slow_machine_moves_no_zone():
+@pytest.mark.parametrize("second", [2, 7, 17])
+def test_a_knock_on_a_slow_machine_moves_no_zone(second):
     signal = sine(0.02, 30)
-    signal[:, 17 * RATE : 18 * RATE] *= 100
+    signal[:, second * RATE : (second + 1) * RATE] *= 100
     rig = play(Rig(zones=ZONES, rpm=300), signal)
     assert {state.readings.get("iso_zone") for state in rig.states} == {None, "A"}
 
@@ -41,7 +42,7 @@ def test_a_knock_on_a_slow_machine_moves_no_zone():
     ],
 )
 def test_where_there_can_be_no_zone_it_says_why(changes, calibrated, reason):
-    rig = Rig(zones=ZONES, **changes).feed(sine(1, 6), calibrated).feed(sine(1, 1), calibrated)
+    rig = Rig(zones=ZONES, **changes).feed(sine(1, 11), calibrated).feed(sine(1, 1), calibrated)
     assert reason in rig.states[-1].inactive["severity"]
     assert "iso_zone" not in rig.states[-1].readings
 
@@ -76,3 +77,19 @@ def test_a_bearings_alarm_outlasts_a_sensor_fault_and_the_wait_for_new_evidence(
 def test_a_sensor_too_slow_for_the_bearing_says_so():
     rig = Rig(**KNOWN | {"rpm": 12000}).play(1)
     assert "takes a sample rate of" in rig.states[-1].inactive["bearing"]
+
+
+def test_a_signal_too_broken_to_measure_is_not_judged_by_old_results():
+    rig = play(Rig(**KNOWN), simulated("healthy", 14, RATE))
+    assert "bearing" not in rig.states[-1].inactive
+    for piece in np.split(simulated("outer_race", 20, RATE), 40, axis=1):
+        rig.feed(piece, continues=False)
+    assert "turns of signal" in rig.states[-1].inactive["bearing"]
+
+
+def test_a_held_alarm_keeps_its_message():
+    faulty = 10 * simulated("outer_race", 16, RATE)
+    rig = play(
+        Rig(zones=ZONES, **KNOWN), np.hstack([faulty, np.ones((1, RATE), np.float32), faulty])
+    )
+    assert {state.message.count("mm/s") for state in rig.states[-16:]} == {1}

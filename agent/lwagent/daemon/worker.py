@@ -22,7 +22,11 @@ class Worker:
     def start(self, chores: Iterable[Chore]) -> None:
         self._backlog.extend((chore, self._thread.submit(chore.work)) for chore in chores)
         while len(self._backlog) > self._limit:
-            self._backlog.popleft()[1].cancel()
+            # The oldest that has not begun: work that is under way is worth its result.
+            waiting = next((entry for entry in self._backlog if entry[1].cancel()), None)
+            if waiting is None:
+                break
+            self._backlog.remove(waiting)
             if not self._overloaded:
                 log.warning("The board is too slow for all spectra; some signal goes unmeasured.")
             self._overloaded = True
@@ -31,7 +35,11 @@ class Worker:
         """Hand back what is done, on the caller's thread."""
         while self._backlog and self._backlog[0][1].done():
             chore, future = self._backlog.popleft()
-            chore.deliver(future.result())
+            if error := future.exception():
+                # Its layer goes stale and says so; the other layers and points go on.
+                log.error("A measurement failed", exc_info=error)
+            else:
+                chore.deliver(future.result())
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lwagent.dsp.envelope import LOWEST_CARRIER_ORDER, Envelopes, envelope_spectra
-from lwagent.dsp.harmonics import refined_shaft_hz, trial_combs
+from lwagent.dsp.harmonics import on_harmonics, refined_shaft_hz, trial_combs
 from lwagent.dsp.kinematics import BearingOrders
 from lwagent.values.signal import Samples
 
@@ -18,9 +17,7 @@ DEPTH = 1 / 3
 # A nameplate's speed against the true one, and a rolling element's slip against pure rolling.
 SPEED_TOLERANCE = 0.045
 SLIP_TOLERANCE = 0.025
-# How closely a line must sit on a shaft or mains harmonic to be taken for it.
-SYNCHRONOUS_SHARE = 0.0015
-LINE_WIDTH = 1.2
+# A motor's magnetic pull modulates its noise at these.
 TWICE_MAINS_HZ = (100.0, 120.0)
 # Lines between the harmonics that are nearly as high make them part of a slower rhythm.
 SLOWER_RHYTHMS = 16
@@ -68,9 +65,8 @@ def _top_hz(orders: BearingOrders, shaft_hz: float) -> float:
 def _diagnose(signal: Samples, rate_hz: float, given_hz: float, orders: BearingOrders) -> Diagnosis:
     envelopes = envelope_spectra(signal, rate_hz, given_hz, _top_hz(orders, given_hz) + given_hz)
     shaft_hz = refined_shaft_hz(envelopes, given_hz, SPEED_TOLERANCE)
-    heights = envelopes.height_db.copy()
-    if shaft_hz:
-        heights[:, _on_harmonics(envelopes, shaft_hz)] = 0
+    explained = on_harmonics(envelopes, shaft_hz or given_hz)
+    heights = np.where(explained, 0, envelopes.height_db)
     tolerance = SLIP_TOLERANCE if shaft_hz else SPEED_TOLERANCE
     found = [
         evidence
@@ -84,15 +80,7 @@ def _diagnose(signal: Samples, rate_hz: float, given_hz: float, orders: BearingO
     # A strong family has sidebands that pass for the others. If it is no fault, nor are they.
     best = max(found, key=lambda evidence: evidence.height_db, default=None)
     return Diagnosis(
-        shaft_hz, best if best and not _has_other_cause(best, envelopes, orders) else None
-    )
-
-
-def _on_harmonics(envelopes: Envelopes, hz: float) -> NDArray[np.bool_]:
-    frequencies = np.arange(envelopes.height_db.shape[1]) * envelopes.line_hz
-    distances = np.abs(frequencies - hz * np.rint(frequencies / hz))
-    return np.less_equal(
-        distances, LINE_WIDTH * envelopes.line_hz + SYNCHRONOUS_SHARE * frequencies
+        shaft_hz, best if best and not _in_slower_rhythm(best, envelopes, orders) else None
     )
 
 
@@ -102,23 +90,21 @@ def _evidence(
     trials, lines = trial_combs(expected_hz, tolerance, HARMONICS, envelopes.line_hz)
     combs = heights[:, lines]
     plain = (combs.min(axis=2) >= HEIGHT_DB) & (envelopes.depth[:, lines].max(axis=2) >= DEPTH)
+    plain &= ~on_harmonics(envelopes, *TWICE_MAINS_HZ)[lines].all(axis=1)
     if not plain.any():
         return None
     way, trial = np.unravel_index((plain * combs.mean(axis=2)).argmax(), plain.shape)
     return Evidence(fault, float(trials[trial]), float(combs[way, trial].mean()), int(way))
 
 
-def _has_other_cause(evidence: Evidence, envelopes: Envelopes, orders: BearingOrders) -> bool:
-    """A motor's magnetic pull, or a slower rhythm such as another shaft's in a gearbox."""
-    if any(abs(evidence.hz - hum) <= SYNCHRONOUS_SHARE * hum for hum in TWICE_MAINS_HZ):
-        return True
+def _in_slower_rhythm(evidence: Evidence, envelopes: Envelopes, orders: BearingOrders) -> bool:
+    """As the lines of another shaft in a gearbox are."""
     heights, line = envelopes.height_db[evidence.way], evidence.hz / envelopes.line_hz
-    # The cage's turning is such a rhythm too, but it belongs to the outer race's own pattern.
-    cage_parts = round(orders.bpfo / orders.ftf) if evidence.fault == "outer_race" else None
+    # The cage's turning and the ball's spin are slower rhythms too, but the fault's own.
+    own = {"outer_race": round(orders.bpfo / orders.ftf), "ball": 2}.get(evidence.fault, 1)
     for parts in range(2, SLOWER_RHYTHMS + 1):
         between = np.array([step for step in range(1, HARMONICS * parts) if step % parts])
         kin_db = np.median(heights[np.rint(between * line / parts).astype(int)])
-        is_cage = cage_parts and cage_parts % parts == 0
-        if kin_db >= max(evidence.height_db - KIN_DB, LEAST_KIN_DB) and not is_cage:
+        if kin_db >= max(evidence.height_db - KIN_DB, LEAST_KIN_DB) and own % parts:
             return True
     return False

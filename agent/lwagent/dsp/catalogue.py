@@ -18,7 +18,8 @@ CATALOGUE = {
 def catalogue_orders(name: str) -> BearingOrders:
     """A maker before the number is ignored, and so are seals and clearance after it."""
     for number, geometry in CATALOGUE.items():
-        if re.fullmatch(rf"([A-Z]+ )?{number}([^\d].*)?", name.strip().upper()):
+        spaced = re.sub(r"(?<=[A-Z])(?=\d)", " ?", number)
+        if re.fullmatch(rf"([A-Z]+ )?{spaced}([^\d].*)?", name.strip().upper()):
             return bearing_orders(geometry)
     raise InputError(
         f'The bearing "{name}" is not among {", ".join(CATALOGUE)}. '

@@ -69,7 +69,9 @@ def local_floor(sizes: Samples, stretch: int) -> Samples:
 
 def _modulation(band: Samples, count: int) -> Samples:
     """The first `count` lines of the spectrum of a band's squared envelope."""
-    analytic = scipy.fft.ifft(band / np.abs(band).max(), scipy.fft.next_fast_len(len(band) + count))
+    analytic = scipy.fft.ifft(
+        band / np.abs(band).max(), scipy.fft.next_fast_len(max(len(band), count) + count)
+    )
     power = analytic.real**2 + analytic.imag**2
     lines = scipy.fft.rfft(power / power.mean() - 1, norm="forward")[:count]
     return np.asarray(2 * np.abs(lines) + TINY, np.float32)

@@ -38,12 +38,8 @@ class Policy:
         """The events of one period, and then its state."""
         findings = [finding for layer in layers.values() for finding in layer.findings]
         on_sensor = [signal] if signal.health in SEVERITY else []
-        held = [
-            alarm.standing
-            for alarm in self._alarms.values()
-            if alarm.standing and layers.get(alarm.standing.source, Assessment()).warming_up
-        ]
-        events = list(self._update_alarms(time, [*on_sensor, *held, *findings]))
+        warming_up = {name for name, layer in layers.items() if layer.warming_up}
+        events = list(self._update_alarms(time, [*on_sensor, *findings], warming_up))
         alarms = [alarm for subject, alarm in self._alarms.items() if subject != SENSOR]
         standing = [alarm.standing for alarm in alarms if alarm.standing]
 
@@ -63,15 +59,24 @@ class Policy:
         state = State(*self._point.key, time, health, fault, message or None, readings, inactive)
         return [*events, state]
 
-    def _update_alarms(self, time: float, findings: Sequence[Finding]) -> Iterator[Event]:
+    def _update_alarms(
+        self, time: float, findings: Sequence[Finding], warming_up: set[str]
+    ) -> Iterator[Event]:
         for subject in dict.fromkeys(finding.subject for finding in findings):
             joint = _joined([finding for finding in findings if finding.subject == subject])
+            standing = self._alarms[subject].standing
+            if standing and standing.source in warming_up and _rank(joint) <= _rank(standing):
+                continue
             if not (change := self._alarms[subject].update(joint)):
                 continue
             if change[0] is EventKind.RAISED:
                 origin = repr((self._point.key, subject, time)).encode()
                 self._alarm_ids[subject] = hashlib.blake2b(origin, digest_size=8).hexdigest()
             yield Event(*self._point.key, time, self._alarm_ids[subject], *change)
+
+
+def _rank(finding: Finding) -> int:
+    return SEVERITY.index(finding.health)
 
 
 def _joined(findings: Sequence[Finding]) -> Finding:
@@ -83,6 +88,6 @@ def _joined(findings: Sequence[Finding]) -> Finding:
     if not abnormal:
         return findings[0]
     abnormal.sort(key=lambda finding: (not finding.evidence, finding.fault == UNKNOWN))
-    health = max((finding.health for finding in abnormal), key=SEVERITY.index)
+    health = max(abnormal, key=_rank).health
     message = " ".join(finding.message for finding in abnormal)
     return replace(abnormal[0], health=health, message=message)

@@ -1,8 +1,8 @@
 """The layer that reads velocity, and holds it against the ISO zones."""
 
+import math
 from collections.abc import Iterator
-
-import numpy as np
+from statistics import fmean, median_low
 
 from lwagent.dsp.velocity import ISO_BAND, SLOW_ISO_BAND, velocity_rms_mm_s
 from lwagent.monitor.layer import MACHINE, Assessment
@@ -33,7 +33,6 @@ class Severity(StretchLayer[float]):
     def __init__(self, point: PointSpec) -> None:
         self._point, self._calibrated = point, True
         self._band = SLOW_ISO_BAND if point.rpm and point.rpm <= SLOW_RPM else ISO_BAND
-        self._average = np.median if point.block_frames else np.mean
         cycle = point.rate_hz / self._band[0]
         frames, least = (max(1, round(cycles * cycle)) for cycles in (CYCLES, LEAST_CYCLES))
         super().__init__(frames, least, MEMORY if point.block_frames else None)
@@ -50,10 +49,12 @@ class Severity(StretchLayer[float]):
     def conclude(self, readings: Readings) -> Assessment:
         if not self._calibrated:
             return Assessment(inactive="not calibrated, so no mm/s")
-        zones = self._point.zones
-        if not self.results:
+        zones, live = self._point.zones, self._point.block_frames
+        if len(self.results) < (MEMORY - 1 if live else 1):
             return Assessment(inactive="needs more unbroken signal", warming_up=True)
-        velocity = float(np.sqrt(self._average(np.square(self.results))))
+        velocity = (
+            median_low(self.results) if live else math.sqrt(fmean(r**2 for r in self.results))
+        )
         measured: Readings = {"velocity_mm_s": velocity}
         if self._point.rate_hz < LEAST_RATE_HZ:
             return Assessment(

@@ -14,6 +14,9 @@ from lwagent.values.signal import Block, Samples
 
 Result = TypeVar("Result")
 
+# When gaps or a busy worker leave this much unmeasured, the old results no longer count.
+STALE_STRETCHES = 3
+
 
 class StretchLayer(Layer, Generic[Result]):
     """A stretch never spans a gap. One that a gap cuts short is measured if it is worth it."""
@@ -24,6 +27,7 @@ class StretchLayer(Layer, Generic[Result]):
         self._held: list[Samples] = []
         self._held_frames = 0
         self._had_whole = False
+        self._frames_since_result = 0
         self.results: deque[Result] = deque(maxlen=memory)
 
     @abstractmethod
@@ -33,6 +37,9 @@ class StretchLayer(Layer, Generic[Result]):
     def feed(self, block: Block) -> Iterator[Chore]:
         if not block.continues:
             yield from self.flush()
+        if self.results.maxlen and self._frames_since_result > STALE_STRETCHES * self._frames:
+            self.results.clear()
+        self._frames_since_result += block.frames
         self._held.append(block.samples)
         self._held_frames += block.frames
         if self._held_frames >= self._frames:
@@ -56,4 +63,8 @@ class StretchLayer(Layer, Generic[Result]):
         self.results = deque(maxlen=self.results.maxlen)
 
     def _chore(self, stretch: Samples) -> Chore:
-        return Chore(partial(self.measure, stretch), self.results.append)
+        return Chore(partial(self.measure, stretch), partial(self._take, self.results))
+
+    def _take(self, results: deque[Result], result: Result) -> None:
+        results.append(result)
+        self._frames_since_result = 0
