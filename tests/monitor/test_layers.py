@@ -42,7 +42,9 @@ def test_a_knock_on_a_slow_machine_moves_no_zone(second):
     ],
 )
 def test_where_there_can_be_no_zone_it_says_why(changes, calibrated, reason):
-    rig = Rig(zones=ZONES, **changes).feed(sine(1, 11), calibrated).feed(sine(1, 1), calibrated)
+    rig = Rig(zones=ZONES, **changes)
+    for block in np.split(sine(1, 12), 120, axis=1):
+        rig.feed(block, calibrated)
     assert reason in rig.states[-1].inactive["severity"]
     assert "iso_zone" not in rig.states[-1].readings
 
