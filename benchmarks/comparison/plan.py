@@ -22,7 +22,8 @@ SEEDS = range(3)
 CONTENDERS = (*MAIN, *ABLATIONS)
 # MSCNN-LCA was made for gearboxes; on cwru it is the reference for its ablations.
 _GRIDS = (
-    ((FULL,), (*BY_TIME, *UNSEEN), SEEDS),
+    ((FULL,), (*BY_TIME, UNSEEN[0]), SEEDS),
+    ((FULL,), UNSEEN[1:], [0]),
     ((OURS, PAPER), BY_TIME, SEEDS),
     ((MSCNN_OURS, MSCNN_PAPER), GEARS, SEEDS),
     ((PAPER, PERCEPTRON), UNSEEN, [0]),

@@ -48,7 +48,7 @@ def train_model(
     chosen = rng.permutation(len(test.classes))[:CHECKED_WINDOWS]
     held_out = features(recipe.frontend, unit_range(test.samples[chosen]))
     expected = logits_of(network, held_out)
-    logits = {WEIGHTS: expected, **checked_logits(graphs, held_out, expected)}
+    logits = {WEIGHTS: expected, **checked_logits(graphs, held_out, expected, test.classes[chosen])}
 
     files = {WEIGHTS: safetensors.torch.save(network.state_dict()), **graphs}
     card = ModelCard(

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from lwagent.inference.card import CPU_GRAPH, CUDA_GRAPH, GRAPHS, TENSORRT_GRAPH
+from lwagent.inference.classifier import softmax
 from lwagent.inference.folder import DEMO_MODEL, open_model_folder
 from lwagent.inference.frontends import features, unit_range
 from lwagent.inference.runners import DirectRunner
@@ -20,6 +21,7 @@ from tests.rigs.signals import simulated
 WINDOWS = unit_range(
     np.stack([simulated(f, 1024 / 12000, channels=2) for f in ("healthy", "ball", "inner_race")])
 )
+CLASSES = np.array([1, 0, 2])
 
 
 @pytest.mark.parametrize("width", [5, 32])
@@ -47,17 +49,26 @@ def test_the_rewrite_is_the_same_function(kind, frontend, width):
         np.testing.assert_allclose(got, wanted, atol=2e-4 * float(wanted.abs().max()))
 
 
-def test_a_graph_that_disagrees_with_its_network_is_refused():
+@pytest.mark.parametrize("name", GRAPHS)
+def test_a_graph_that_disagrees_with_its_network_is_refused(name):
     network, graphs = (
         load_network(open_model_folder(DEMO_MODEL)),
-        {n: (DEMO_MODEL / n).read_bytes() for n in GRAPHS},
+        {name: (DEMO_MODEL / name).read_bytes()},
     )
-    assert checked_logits(graphs, WINDOWS, logits_of(network, WINDOWS)).keys() == set(GRAPHS)
+    assert name in checked_logits(graphs, WINDOWS, logits_of(network, WINDOWS), CLASSES)
     with torch.no_grad():
         network.encoders[1].convolution.projection.weight.neg_()
-    for name, graph in graphs.items():
-        with pytest.raises(InputError, match=f"{name} disagrees"):
-            checked_logits({name: graph}, WINDOWS, logits_of(network, WINDOWS))
+    with pytest.raises(InputError, match=f"{name} disagrees"):
+        checked_logits(graphs, WINDOWS, logits_of(network, WINDOWS), CLASSES)
+
+
+def test_a_network_that_is_wrong_on_unseen_parts_is_allowed_more_rounding():
+    graphs = {CPU_GRAPH: (DEMO_MODEL / CPU_GRAPH).read_bytes()}
+    logits, _ = DirectRunner(cpu_session(graphs[CPU_GRAPH]))(WINDOWS)
+    wavering = np.log(0.93 * softmax(logits) + 0.07 / 4)
+    assert CPU_GRAPH in checked_logits(graphs, WINDOWS, wavering, np.roll(CLASSES, 1))
+    with pytest.raises(InputError, match="disagrees"):
+        checked_logits(graphs, WINDOWS, wavering, CLASSES)
 
 
 @pytest.mark.parametrize("name", GRAPHS)
