@@ -39,6 +39,7 @@ def tables(trials: Sequence[Trial], results: Results) -> str:
             *_costs(results.get(contender.name), contender.budget),
         ]
         for contender in (*MAIN, *ABLATIONS)
+        if Trial(contender, CWRU) in trials
     ]
     costs = ["Parameters, M", "MACs, M", "Training steps, s", "Plain ONNX, µs", "INT8, µs"]
     return "\n\n".join(
