@@ -1,6 +1,7 @@
 """A thread for the monitor's chores, so that seconds of signal never hold up a window."""
 
 import logging
+import time
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +12,8 @@ log = logging.getLogger(__name__)
 
 # Past this backlog the board can't keep up, and the oldest chores give way to the newest.
 CHORES_A_POINT = 4
+# Chores come with the states of the same second. Those get this long to leave, with the GIL free.
+HEAD_START_S = 0.015
 
 
 class Worker:
@@ -20,7 +23,8 @@ class Worker:
         self._limit, self._overloaded = CHORES_A_POINT * points, False
 
     def start(self, chores: Iterable[Chore]) -> None:
-        self._backlog.extend((chore, self._thread.submit(chore.work)) for chore in chores)
+        due = time.monotonic() + HEAD_START_S
+        self._backlog.extend((chore, self._thread.submit(_work, chore, due)) for chore in chores)
         while len(self._backlog) > self._limit:
             # The oldest that has not begun: work that is under way is worth its result.
             waiting = next((entry for entry in self._backlog if entry[1].cancel()), None)
@@ -43,3 +47,8 @@ class Worker:
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
+
+
+def _work(chore: Chore, due: float) -> object:
+    time.sleep(max(0.0, due - time.monotonic()))
+    return chore.work()
