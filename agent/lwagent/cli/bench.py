@@ -24,7 +24,7 @@ def bench(
     seconds: Annotated[
         int, typer.Option(min=0, help="How long to measure latency; 0 leaves it out.")
     ] = 15,
-    points: Annotated[int, typer.Option(min=1, max=256, help="Simulated sensors for that.")] = 8,
+    points: Annotated[int, typer.Option(min=1, max=256, help="Simulated sensors for that.")] = 4,
     broker: Annotated[
         int | None,
         typer.Option(
