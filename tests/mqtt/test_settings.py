@@ -53,7 +53,7 @@ def test_tls_brings_its_own_default_port(write, section, tls, port):
         ("{tls: {ca_file: .}}", "is not a file"),
         ("{tls: {ca_file: empty}}", "holds no certificate"),
         ("{tls: {cafile: ca.pem}}", 'mqtt.tls.cafile: unknown key. Did you mean "ca_file"?'),
-        ("{tls: {key_file: client.key}}", "key_file needs its certificate"),
+        ("{tls: {key_file: client.key}}", "key file needs its certificate"),
         ("{tls: {cert_file: client.pem}}", "and its key in"),
         ("{tls: {cert_file: client.pem, key_file: stranger.key}}", "does not fit the certificate"),
         ("{tls: maybe}", "tls takes true, false"),

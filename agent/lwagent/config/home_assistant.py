@@ -3,9 +3,9 @@
 import re
 from typing import Annotated
 
-from pydantic import BeforeValidator, TypeAdapter, ValidationError, field_validator
+from pydantic import BeforeValidator, field_validator
 
-from lwagent.config.section import Section
+from lwagent.config.section import Section, switched
 
 
 class HomeAssistantSettings(Section):
@@ -23,13 +23,8 @@ class HomeAssistantSettings(Section):
 
 
 def _in_short(given: object) -> object:
-    """`true` is the section with its defaults."""
-    if given is None or isinstance(given, dict | HomeAssistantSettings):
-        return given
-    try:
-        return {} if TypeAdapter(bool).validate_python(given) else None
-    except ValidationError:
-        raise ValueError("home_assistant takes true, false, or the key prefix") from None
+    section = given is not None and switched(given, "home_assistant", HomeAssistantSettings)
+    return None if section is False else section
 
 
 HomeAssistant = Annotated[HomeAssistantSettings | None, BeforeValidator(_in_short)]

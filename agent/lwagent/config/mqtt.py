@@ -9,14 +9,12 @@ from typing import Annotated, Literal, NoReturn
 from pydantic import (
     AfterValidator,
     Field,
-    TypeAdapter,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
 from lwagent.config.passwords import DiscreetSection, PasswordFile, opening, password_in
-from lwagent.config.section import RelativePath
+from lwagent.config.section import RelativePath, switched
 
 LOOPBACK = "127.0.0.1"
 PORT, TLS_PORT = 1883, 8883
@@ -57,7 +55,7 @@ class TlsSettings(DiscreetSection):
     @model_validator(mode="after")
     def _files_are_usable(self) -> "TlsSettings":
         if self.key_file and not self.cert_file:
-            raise ValueError("key_file needs its certificate. Name that under cert_file")
+            raise ValueError("a key file needs its certificate. Give the cert file too")
         self.context()
         return self
 
@@ -114,14 +112,7 @@ class MqttSettings(DiscreetSection):
         """`tls: true` is `tls: {}`, and so is a bare `tls:`, which must not mean plain text."""
         if not isinstance(given, dict) or "tls" not in given:
             return given
-        tls = {} if given["tls"] is None else given["tls"]
-        if not isinstance(tls, dict | TlsSettings):
-            try:
-                tls = {} if TypeAdapter(bool).validate_python(tls) else False
-            except ValidationError:
-                raise ValueError(
-                    "tls takes true, false, or the keys ca_file, cert_file and key_file"
-                ) from None
+        tls = {} if given["tls"] is None else switched(given["tls"], "tls", TlsSettings)
         port = given.get("port")
         return given | {"tls": tls, "port": TLS_PORT if port is None and tls is not False else port}
 
@@ -131,10 +122,10 @@ class MqttSettings(DiscreetSection):
         if "/" in host or "@" in host:
             raise ValueError(
                 "expected a host name or an address, not a URL. "
-                "Give the rest under port, tls, user and password_file"
+                "Give the port, TLS and the login by themselves"
             )
         if host.count(":") == 1:
-            raise ValueError("host holds a port. Give that under port")
+            raise ValueError("host holds a port. Give that by itself")
         try:
             if ":" in host:
                 return str(ipaddress.IPv6Address(host))
@@ -152,6 +143,6 @@ class MqttSettings(DiscreetSection):
                 "Remove host, user and tls, or remove embedded and name a real broker"
             )
         if self.password_file and not self.user:
-            raise ValueError("password_file needs a user. Name one under user")
+            raise ValueError("a password file needs a user. Give one too")
         self.password()
         return self

@@ -13,6 +13,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    TypeAdapter,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -71,6 +72,17 @@ def first_error(invalid: ValidationError) -> tuple[list[str], str]:
 def listed(value: object) -> object:
     """Lets one value stand for a list of one."""
     return value if isinstance(value, list | tuple) else (value,)
+
+
+def switched(value: object, key: str, kind: type[Section]) -> object:
+    """Lets `true` stand for a section with its defaults. `false` comes back as False."""
+    if isinstance(value, dict | kind):
+        return value
+    try:
+        return {} if TypeAdapter(bool).validate_python(value) else False
+    except ValidationError:
+        keys = ", ".join(kind.model_fields)
+        raise ValueError(f"{key} takes true, false, or keys below it: {keys}") from None
 
 
 def _checked_name(name: str) -> str:
