@@ -71,6 +71,7 @@ def test_it_says_when_it_loses_the_broker_and_carries_on_when_that_is_back(mosqu
         hears(kind="broker", connected=True)
         mosquitto.kill()
         hears(kind="broker", connected=False)
+        wait_until(lambda: lookout.changes() and "cannot be reached" in lookout.complaint, "why")
         mosquitto.start()
         publish(mosquitto.port, "lwagent/line3/fan/end/state", state("alarm", alarm_id="a"), "-r")
         hears(event="open", id="a")
@@ -98,6 +99,24 @@ def test_once_refuses_a_broker_that_is_not_there(tmp_path):
         "cannot be reached: Connection refused" in lwagent("watch", "--once", "-c", path).refusal()
     )
     assert "--config and --user" in lwagent("watch", "-c", path, "--user", "viewer").refusal()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--ca-file ca.pem", "Set --user and --password-file."),
+        ("--ca-file ca.pem --user nobody", "Check --user and --password-file."),
+        ("--ca-file stranger.pem", "Check --host, --ca-file and"),
+        ("-c a.yaml", "Set mqtt.user and mqtt.password_file."),
+    ],
+)
+def test_a_refusal_names_the_settings_as_they_were_given(tmp_path, options, words):
+    with GuardedMosquitto(tmp_path, make_certificates(tmp_path)) as broker:
+        section = f"{{host: 127.0.0.1, port: {broker.port}, tls: {{ca_file: ca.pem}}}}"
+        (tmp_path / "a.yaml").write_text(f"mqtt: {section}")
+        if "a.yaml" not in options:
+            options += f" --host 127.0.0.1 --port {broker.port}"
+        assert words in lwagent("watch", "--once", *options.split(), cwd=tmp_path).refusal()
 
 
 def test_only_the_broker_is_read_from_a_configuration(tmp_path):

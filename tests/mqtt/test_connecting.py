@@ -101,6 +101,26 @@ def test_it_follows_a_broker_that_is_replaced_by_another_kind(
         agent.run_until(lambda: not agent.connection.up, "the loss")
 
 
+def test_a_login_at_a_broker_that_cannot_tell_of_denials_is_warned_of(
+    start_agent, caplog, monkeypatch
+):
+    monkeypatch.setattr(link, "FIRST_ANSWER_S", 0.3)
+    with embedded_broker(port := free_port()):
+        start_agent(MqttSettings(host="127.0.0.1", port=port, user="agent")).connected()
+    assert caplog.text.count("can't tell of a denied publish") == 1
+
+
+def test_neither_end_of_a_line_to_the_embedded_broker_holds_small_messages_back(start_agent):
+    with embedded_broker(port := free_port()):
+        start_agent(MqttSettings(embedded=True, port=port)).connected()
+        lines = [one for one in psutil.Process().net_connections("tcp") if one.raddr]
+        at_once = []
+        for line in (one for one in lines if port in (one.laddr.port, one.raddr.port)):
+            with socket.fromfd(line.fd, line.family, line.type) as end:
+                at_once.append(end.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY))
+    assert at_once == [1, 1]
+
+
 def test_a_broker_that_was_only_slow_is_not_taken_for_an_old_one(
     mosquitto, start_agent, caplog, monkeypatch
 ):

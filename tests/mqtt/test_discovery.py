@@ -18,6 +18,7 @@ from lwagent.mqtt.broker import embedded_broker, free_port
 from lwagent.mqtt.devices import identifier
 from lwagent.mqtt.discovery import Discovery
 from lwagent.mqtt.link import Link
+from lwagent.mqtt.subscriber import Subscriber
 from lwagent.mqtt.subscription import Message
 from tests.rigs.broker import Listener, wait_until
 from tests.rigs.fleet import announcing, publish, settings_of
@@ -37,7 +38,9 @@ def configs(settings):
         seen.extend(new := listener.heard("config")[len(seen) :])
         return [(one.topic, one.text and _summary(one.payload)) for one in new]
 
-    with closing(Link(settings, ["+/device/#"], lambda one: messages.put(Message.of(one)))):
+    with closing(
+        Link(settings, Subscriber({"+/device/#": 1}, lambda one: messages.put(Message.of(one))))
+    ):
         yield following
 
 

@@ -44,22 +44,22 @@ def watch(
     json: JsonOption = False,
 ) -> None:
     """Show every agent on a broker, worst first, with open alarms and who is offline."""
-    from lwagent.fleet.broker import broker_from, broker_in
+    from lwagent.fleet.broker import OPTIONS, broker_from, broker_in
     from lwagent.fleet.lookout import Lookout
 
     options = {"host": host, "port": port, "user": user, "password_file": password_file}
     files = {"tls": tls or None, "ca_file": ca_file, "cert_file": cert_file, "key_file": key_file}
     given = {key: value for key, value in (options | files).items() if value is not None}
     if config and given:
-        option = next(iter(given)).replace("_", "-")
-        raise InputError(f"--config and --{option} both name the broker. Give only one.")
-    settings = broker_in(config) if config else broker_from(given)
+        option = OPTIONS[next(iter(given))]
+        raise InputError(f"--config and {option} both name the broker. Give only one.")
 
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: _note(received, signals))
     sys.stdout.reconfigure(errors="replace", line_buffering=True)  # type: ignore[union-attr]
-    with closing(Lookout(settings)) as lookout:
+    lookout = Lookout(broker_in(config)) if config else Lookout(broker_from(given), OPTIONS)
+    with closing(lookout):
         turns = _turns(lookout, once, seconds or math.inf, signals)
         if json:
             _print_json(turns)
@@ -80,10 +80,11 @@ def _turns(lookout: "Lookout", once: bool, seconds: float, signals: list[int]) -
     while not last:
         time.sleep(TURN_S)
         changes, passed_s = lookout.changes(), time.monotonic() - began
-        failed = lookout.complaint.endswith(" Retrying.") or passed_s > PATIENCE_S
-        if once and failed and not lookout.connected:
-            cause = lookout.complaint.removesuffix(" Retrying.")
-            raise InputError(cause or f"The broker at {lookout.broker} does not answer.")
+        if once and not lookout.connected:
+            if outage := lookout.logbook.outage:
+                raise InputError(outage)
+            if passed_s > PATIENCE_S:
+                raise InputError(f"The broker at {lookout.logbook.broker} does not answer.")
         last = bool(signals) or passed_s >= seconds or (once and lookout.settled)
         yield changes
 
@@ -143,4 +144,4 @@ def _show_live(lookout: "Lookout", turns: Turns) -> None:
 def _notice(lookout: "Lookout") -> str:
     if lookout.connected:
         return lookout.complaint
-    return f"Not live. {lookout.complaint or f'Connecting to {lookout.broker}.'}"
+    return f"Not live. {lookout.complaint or f'Connecting to {lookout.logbook.broker}.'}"

@@ -8,7 +8,10 @@ from pydantic import ValidationError
 from lwagent.config.document import Document
 from lwagent.config.mqtt import MqttSettings, TlsSettings
 from lwagent.config.section import first_error
+from lwagent.mqtt.logbook import KEYS
 from lwagent.values.errors import InputError
+
+OPTIONS = {key: f"--{key.replace('_', '-')}" for key in KEYS} | {"password": "--password-file"}
 
 
 def broker_in(path: Path) -> MqttSettings:
@@ -33,5 +36,5 @@ def broker_from(options: Mapping[str, object]) -> MqttSettings:
         return MqttSettings.model_validate(section | ({"tls": files} if files else {}))
     except ValidationError as invalid:
         keys, cause = first_error(invalid)
-        blamed = [f"--{key.replace('_', '-')}: " for key in keys if key in options]
+        blamed = [f"{OPTIONS[key]}: " for key in keys if key in options]
         raise InputError(f"{''.join(blamed[-1:])}{cause}") from None

@@ -4,9 +4,9 @@ Messages are taken in on the network thread, so a slow terminal or a full pipe l
 up no states.
 """
 
-import logging
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from paho.mqtt.client import MQTTMessage
@@ -17,6 +17,7 @@ from lwagent.fleet.roster import Roster
 from lwagent.fleet.rows import Row, rows
 from lwagent.mqtt.gleaner import Gleaner
 from lwagent.mqtt.link import Link
+from lwagent.mqtt.logbook import KEYS, Logbook
 from lwagent.mqtt.subscription import Message
 from lwagent.mqtt.topics import own_topic
 from lwagent.values.payloads import Payload
@@ -36,49 +37,29 @@ class Overview:
     ignored: int
 
 
-class _Complaints(logging.Handler):
-    """The link tells of trouble through the log, which would tear up the screen."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.last = ""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.last = record.getMessage()
-
-
 class Lookout:
-    def __init__(self, settings: MqttSettings) -> None:
-        self.broker = f"{settings.host}:{settings.port}"
-        self._roster, self._lock, self._gleaner = Roster(), threading.Lock(), Gleaner(TOPICS)
-        self._complaints, self._log = _Complaints(), logging.getLogger("lwagent.mqtt")
-        self._log.addHandler(self._complaints)
-        self._told = False, ""
+    def __init__(self, settings: MqttSettings, names: Mapping[str, str] = KEYS) -> None:
+        """`names` has what the user calls each of the settings."""
+        self._roster, self._lock = Roster(), threading.Lock()
+        # The log would tear up the screen.
+        self.logbook = Logbook(settings, names, quiet=True)
+        self.connected, self.complaint = False, ""
+        """As of the last call of `changes`."""
         self._connected_at = 0.0
         self.settled = False
         """Whether all that the broker had retained has come."""
-        self._link = Link(settings, (), self._hear, self._gleaner)
-
-    @property
-    def connected(self) -> bool:
-        return self._told[0]
-
-    @property
-    def complaint(self) -> str:
-        """About the broker, as of the last call of `changes`."""
-        return self._told[1]
+        self._gleaner = Gleaner(TOPICS, self._hear)
+        self._link = Link(settings, self._gleaner, self.logbook)
 
     def changes(self) -> list[Payload]:
         """Call it often."""
-        now, connected = time.monotonic(), self._gleaner.up
+        now, connected, complaint = time.monotonic(), self._link.up, self.logbook.complaint
         news: list[Payload] = []
         if connected and not self.connected:
             self._connected_at = now
-            if self._complaints.last.endswith("Retrying."):
-                self._complaints.last = ""
-        if (connected, self._complaints.last) != self._told:
-            self._told = connected, self._complaints.last
-            news = [{"kind": "broker", "connected": connected, "message": self.complaint or None}]
+        if (connected, complaint) != (self.connected, self.complaint):
+            self.connected, self.complaint = connected, complaint
+            news = [{"kind": "broker", "connected": connected, "message": complaint or None}]
         if connected and now > self._connected_at + SETTLE_S and not self._gleaner.busy:
             self.settled = True
         with self._lock:
@@ -99,7 +80,6 @@ class Lookout:
 
     def close(self) -> None:
         self._link.close()
-        self._log.removeHandler(self._complaints)
 
     def _hear(self, message: MQTTMessage) -> None:
         report, now = understood(Message.of(message)), time.monotonic()

@@ -20,6 +20,32 @@ MAX_PACKET_BYTES = 2**20
 POLL_S = 0.25
 
 
+class _TlsLine(ssl.SSLSocket):
+    """Keeps the broker's TLS alert, of which paho only says that the connection is lost."""
+
+    alert = ""
+
+    def recv(self, buflen: int = 1024, flags: int = 0) -> bytes:
+        try:
+            return super().recv(buflen, flags)
+        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            raise
+        except ssl.SSLError as error:
+            self.alert = tls_cause(error)
+            raise
+
+    def send(self, data: Any, flags: int = 0) -> int:
+        try:
+            return super().send(data, flags)
+        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            raise
+        except (ConnectionError, ssl.SSLError):
+            # TLS 1.3 turns a client certificate down after the handshake: the alert is unread.
+            with suppress(OSError):
+                self.recv(1)
+            raise
+
+
 class BrokerClient(Client):
     """It has no thread and never reconnects. One thread calls `exchange`, and all else."""
 
@@ -33,11 +59,13 @@ class BrokerClient(Client):
         """Why the connection ended, where the broker or its TLS layer said so."""
         self.max_inflight_messages = 0  # no limit: the sender keeps to the broker's
         self.on_connect, self.on_disconnect = _note_answer, _note_parting
-        self.on_socket_open = _send_at_once
+        self.on_socket_open, self.on_socket_close = _send_at_once, _note_alert
         # With this set, paho leaves all writing to `loop_write`.
         self.on_socket_register_write = lambda *_: None
         if settings.tls:
-            self.tls_set_context(settings.tls.context())
+            context = settings.tls.context()
+            context.sslsocket_class = _TlsLine
+            self.tls_set_context(context)
         if settings.user:
             # paho takes bytes as well, which spares guessing the file's encoding.
             self.username_pw_set(settings.user, settings.password())  # type: ignore[arg-type]
@@ -66,22 +94,9 @@ class BrokerClient(Client):
             line.close()
 
     def _sock_recv(self, bufsize: int) -> bytes:
-        """paho has no public way to cap a packet, nor to learn of a TLS alert."""
+        """paho has no public way to cap a packet, so pyproject.toml admits only tried versions."""
         del self._in_packet["packet"][MAX_PACKET_BYTES:]
-        try:
-            return super()._sock_recv(min(bufsize, MAX_PACKET_BYTES))
-        except ssl.SSLError as error:
-            self.parting_words = tls_cause(error)
-            raise
-
-    def _sock_send(self, buf: bytes | bytearray) -> int:
-        try:
-            return super()._sock_send(buf)
-        except (ConnectionError, ssl.SSLError):
-            # TLS 1.3 turns a client certificate down after the handshake: the alert is unread.
-            with suppress(OSError):
-                self._sock_recv(1)
-            raise
+        return super()._sock_recv(min(bufsize, MAX_PACKET_BYTES))
 
 
 def tls_cause(error: ssl.SSLError) -> str:
@@ -97,6 +112,11 @@ def _note_answer(
 def _note_parting(client: Any, userdata: None, flags: Any, reason: ReasonCode, _: object) -> None:
     if flags.is_disconnect_packet_from_server or reason == "Keep alive timeout":
         client.parting_words = str(reason)
+
+
+def _note_alert(client: Any, userdata: None, line: object) -> None:
+    if isinstance(line, _TlsLine) and line.alert:
+        client.parting_words = line.alert
 
 
 def _send_at_once(client: Client, userdata: None, connection: Any) -> None:

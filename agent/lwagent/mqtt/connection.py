@@ -20,14 +20,13 @@ EVENTS_IN_HAND = 1000
 class Connection:
     def __init__(self, agent: str, settings: MqttSettings, listen: Iterable[str] = ()) -> None:
         """`listen` has the full names, without wildcards, of the topics that `heard` reads."""
-        self._agent, self._mailbox, self._sender = agent, Mailbox(listen), Sender(agent)
-        self._link = Link(
-            settings, self._mailbox.topics, self._hear, self._sender, retain_as_published=True
-        )
+        self._agent, self._mailbox = agent, Mailbox(listen)
+        self._sender = Sender(agent, self._mailbox.topics, self._hear)
+        self._link = Link(settings, self._sender)
 
     @property
     def up(self) -> bool:
-        return self._sender.up
+        return self._link.up
 
     def topic(self, name: str) -> str:
         return own_topic(self._agent, name)

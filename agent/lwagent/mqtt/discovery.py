@@ -18,8 +18,8 @@ from lwagent.config.settings import Settings
 from lwagent.mqtt.client import BrokerClient
 from lwagent.mqtt.devices import Devices, Inventory, announcements, devices, inventory
 from lwagent.mqtt.link import Link
-from lwagent.mqtt.trouble import Logbook
-from lwagent.mqtt.visitor import Visitor
+from lwagent.mqtt.logbook import Logbook
+from lwagent.mqtt.subscriber import Subscriber
 from lwagent.store.files import write_whole
 
 log = logging.getLogger(__name__)
@@ -60,12 +60,12 @@ class Record:
             log.warning(trouble, self._path, error.strerror)
 
 
-class Announcer(Visitor):
+class Announcer(Subscriber):
     """Sends rounds of announcements, a message at a time, until a whole round is accepted."""
 
     def __init__(self, agent: str, record: Record, wanted: Devices) -> None:
         # No agent's name has a colon.
-        super().__init__({BIRTH_TOPIC: 1}, f"lwagent-{agent}:ha")
+        super().__init__({BIRTH_TOPIC: 1}, self._hear_birth, f"lwagent-{agent}:ha")
         self.wanted = wanted
         """Any thread may replace it."""
         self._record = record
@@ -76,10 +76,6 @@ class Announcer(Visitor):
     @property
     def idle(self) -> bool:
         return not self._round
-
-    def hear(self, message: MQTTMessage) -> None:
-        if message.topic == BIRTH_TOPIC and message.payload == b"online":
-            self._next_round_at = 0
 
     def begin(self, client: BrokerClient, logbook: Logbook) -> None:
         """The broker may have lost what it retained, so each connection starts with a round."""
@@ -98,6 +94,10 @@ class Announcer(Visitor):
         if self._round and not self._awaited:
             client.publish(*self._round[0], qos=1, retain=True)
             self._awaited = True
+
+    def _hear_birth(self, message: MQTTMessage) -> None:
+        if message.topic == BIRTH_TOPIC and message.payload == b"online":
+            self._next_round_at = 0
 
     def _take(self, reason: ReasonCode, logbook: Logbook) -> None:
         topic, _ = self._round.popleft()
@@ -134,7 +134,7 @@ class Discovery:
             link.wake()
         elif (record := Record(settings.state_folder / RECORD, name)).inventory or wanted:
             announcer = Announcer(name, record, wanted)
-            self._running = announcer, Link(settings.mqtt, (), announcer.hear, announcer)
+            self._running = announcer, Link(settings.mqtt, announcer)
 
     def close(self) -> None:
         if self._running:

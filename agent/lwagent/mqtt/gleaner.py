@@ -6,11 +6,13 @@ don't fit its queue of 1000. Asked for in small portions, they all come.
 
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+
+from paho.mqtt.client import MQTTMessage
 
 from lwagent.mqtt.client import BrokerClient
-from lwagent.mqtt.trouble import Logbook
-from lwagent.mqtt.visitor import Visitor
+from lwagent.mqtt.logbook import Logbook
+from lwagent.mqtt.subscriber import Subscriber
 
 TOPICS_A_PORTION = 10
 # A full queue drops answers too.
@@ -18,11 +20,11 @@ ASK_AGAIN_S = 0.5
 UNUSED_TOPIC = "lwagent"
 
 
-class Gleaner(Visitor):
+class Gleaner(Subscriber):
     """The answer to an unsubscription queues behind a portion, and so tells when that has come."""
 
-    def __init__(self, topics: Mapping[str, int]) -> None:
-        super().__init__(topics)
+    def __init__(self, topics: Mapping[str, int], hear: Callable[[MQTTMessage], None]) -> None:
+        super().__init__(topics, hear)
         self.wanted: deque[str] = deque()
         """Topic filters whose retained messages are to come once more."""
         self._questions: set[int | None] = set()

@@ -1,23 +1,20 @@
 """The thread that gets a connection to the broker, serves it, and gets the next, for ever."""
 
-import logging
 import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
-from paho.mqtt.client import MQTTMessage, MQTTv5, MQTTv311
+from paho.mqtt.client import MQTTv5, MQTTv311
 from paho.mqtt.enums import MQTTProtocolVersion
-from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from lwagent.config.mqtt import MqttSettings
 from lwagent.mqtt import trouble
 from lwagent.mqtt.client import KEEPALIVE_S, BrokerClient
-from lwagent.mqtt.sender import Sender
-from lwagent.mqtt.trouble import BrokerError, Logbook
-
-log = logging.getLogger(__name__)
+from lwagent.mqtt.logbook import Logbook
+from lwagent.mqtt.subscriber import Subscriber
+from lwagent.mqtt.trouble import BrokerError
 
 MIN_PAUSE_S, MAX_PAUSE_S = 0.5, 4.0
 ANSWER_S = 10.0
@@ -28,27 +25,25 @@ FAREWELL_S = 1.0
 
 class Link:
     def __init__(
-        self,
-        settings: MqttSettings,
-        topics: Sequence[str],
-        hear: Callable[[MQTTMessage], None],
-        sender: Sender | None = None,
-        retain_as_published: bool = False,
+        self, settings: MqttSettings, subscriber: Subscriber, logbook: Logbook | None = None
     ) -> None:
-        """Returns at once. `hear` is called on the link's own thread."""
-        self._settings, self._topics, self._hear, self._sender = settings, topics, hear, sender
-        self._options = SubscribeOptions(qos=1, retainAsPublished=retain_as_published)
-        self._logbook = Logbook(settings)
+        """Returns at once."""
+        self._settings, self._subscriber, self._logbook = (
+            settings,
+            subscriber,
+            logbook or Logbook(settings),
+        )
+        self.up = False
         self._bell, self._bell_pull = socket.socketpair()
         self._bell_pull.setblocking(False)
         self._closing = threading.Event()
         if settings.user and not settings.tls and not settings.on_this_board:
-            log.warning("The broker's login crosses the network unencrypted. Set mqtt.tls.")
+            self._logbook.caution("The broker's login crosses the network unencrypted. Set {tls}.")
         self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
         self._thread.start()
 
     def wake(self) -> None:
-        """The sender has something new."""
+        """The subscriber has something new."""
         with suppress(OSError):  # ringing already, or closed
             self._bell_pull.send(b"!")
 
@@ -68,9 +63,9 @@ class Link:
                     self._serve(self._negotiate())
                 except Exception as error:
                     # Nothing may end this thread: not even a packet that paho cannot parse.
-                    known = isinstance(error, BrokerError)
+                    failure = error if isinstance(error, BrokerError) else trouble.odd(error)
                     if not self._closing.is_set():
-                        self._logbook.failed(str(error) if known else f"caused {error!r}")
+                        self._logbook.failed(failure)
                 lasted = time.monotonic() - began > MAX_PAUSE_S
                 pause_s = MIN_PAUSE_S if lasted else min(2 * pause_s, MAX_PAUSE_S)
                 self._closing.wait(pause_s)
@@ -86,24 +81,22 @@ class Link:
         if client.answer is None and not client.parting_words:
             # It is old, or slow, or was down. See it answer 3.1.1, and how fast; then ask again.
             began = time.monotonic()
-            self._leave(self._welcomed(self._knock(MQTTv311, ANSWER_S, with_will=False)))
+            self._leave(self._welcomed(self._knock(MQTTv311, ANSWER_S, probing=True)))
             client = self._knock(MQTTv5, FIRST_ANSWER_S + 2 * (time.monotonic() - began))
             if client.answer is None:
                 return None
         return None if client.answer == "Unsupported protocol version" else client
 
     def _knock(
-        self, version: MQTTProtocolVersion, patience_s: float, with_will: bool = True
+        self, version: MQTTProtocolVersion, patience_s: float, probing: bool = False
     ) -> BrokerClient:
         """Gives a client that is welcome and open, or else closed."""
-        sender = self._sender
         try:
-            client = BrokerClient(self._settings, version, sender.client_id if sender else "")
+            client = BrokerClient(self._settings, version, self._subscriber.client_id)
         except ValueError as error:
             raise BrokerError(f"was not called, as {error}") from None
-        if sender and with_will:
-            sender.leave_will(client)
-        client.on_message = lambda _client, _userdata, message: self._hear(message)
+        if not probing:
+            self._subscriber.introduce(client)
         try:
             client.connect(*self._settings.address, KEEPALIVE_S)
         except OSError as error:
@@ -125,42 +118,30 @@ class Link:
     def _serve(self, client: BrokerClient) -> None:
         version = "MQTT 5" if client.protocol == MQTTv5 else "MQTT 3.1.1"
         self._logbook.connected(f"{version} over TLS" if self._settings.tls else version)
-        sender = self._sender
         try:
-            self._subscribe(client)
-            if sender:
-                sender.begin(client, self._logbook)
+            self._subscriber.begin(client, self._logbook)
+            self.up = True
             while client.open and not self._closing.is_set():
-                if sender:
-                    sender.send(client)
+                self._subscriber.send(client)
                 client.exchange(self._bell)
             if not client.open:
                 raise trouble.lost(client.parting_words)
-            if not sender or self._see_off(client, sender):
+            if self._see_off(client):
                 self._leave(client)
         finally:
+            self.up = False
             client.hang_up()
-            if sender:
-                sender.end()
+            self._subscriber.end()
 
-    def _subscribe(self, client: BrokerClient) -> None:
-        asked: dict[int | None, str] = {}
-        for topic in self._topics:
-            how = self._options if client.protocol == MQTTv5 else 1
-            asked[client.subscribe([(topic, how)])[1]] = topic  # type: ignore[arg-type]
-        client.on_subscribe = lambda _client, _userdata, number, reasons, _: self._logbook.answered(
-            "subscription", asked[number], reasons[0]
-        )
-
-    def _see_off(self, client: BrokerClient, sender: Sender) -> bool:
-        """Send what is at hand, then `offline`. True if the broker answered all of it."""
+    def _see_off(self, client: BrokerClient) -> bool:
+        """Send what is at hand, then the farewell. True if the broker answered all of it."""
 
         def finished() -> bool:
-            sender.send(client)
-            return sender.idle
+            self._subscriber.send(client)
+            return self._subscriber.idle
 
         self._exchange(client, FAREWELL_S, finished)
-        sender.say_farewell()
+        self._subscriber.say_farewell()
         return self._exchange(client, FAREWELL_S, finished)
 
     def _leave(self, client: BrokerClient) -> None:

@@ -5,14 +5,18 @@ The processing loop fills the queues, and the network thread empties them.
 
 import time
 from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from paho.mqtt.client import MQTTMessage, MQTTv5
 from paho.mqtt.reasoncodes import ReasonCode
 
 from lwagent.mqtt.backlog import Backlog
 from lwagent.mqtt.client import KEEPALIVE_S, BrokerClient
+from lwagent.mqtt.logbook import Logbook
+from lwagent.mqtt.subscriber import Subscriber
 from lwagent.mqtt.topics import own_topic, stamped
-from lwagent.mqtt.trouble import BrokerError, Logbook
+from lwagent.mqtt.trouble import BrokerError
 from lwagent.store.outbox import Letter
 
 QUEUE_LENGTH = 1000
@@ -21,6 +25,10 @@ QUEUE_LENGTH = 1000
 USUAL_WINDOW, MAX_WINDOW = 20, 100
 DENIED_PAUSE_S = 2.0
 ACKNOWLEDGEMENT_S = 3 * KEEPALIVE_S
+BLIND_TO_DENIALS = (
+    "This broker speaks only MQTT 3.1.1, which can't tell of a denied publish. "
+    "Check with `lwagent watch` that its access rules let this agent through."
+)
 
 
 @dataclass(frozen=True)
@@ -39,10 +47,14 @@ class _Flight:
     is_note: bool
 
 
-class Sender:
-    def __init__(self, agent: str) -> None:
-        self.client_id = f"lwagent-{agent}"
-        self.up = False
+class Sender(Subscriber):
+    # So that a retained command is known for one.
+    retain_as_published = True
+
+    def __init__(
+        self, agent: str, topics: Iterable[str], hear: Callable[[MQTTMessage], None]
+    ) -> None:
+        super().__init__(dict.fromkeys(topics, 1), hear, f"lwagent-{agent}")
         self.live: deque[Post] = deque(maxlen=QUEUE_LENGTH)
         """Dropped with the connection: the next is a moment away."""
         self.notes: deque[Post] = deque(maxlen=QUEUE_LENGTH)
@@ -62,17 +74,21 @@ class Sender:
     def idle(self) -> bool:
         return not (self._flights or self._unwritten or self.live or self.notes)
 
-    def leave_will(self, client: BrokerClient) -> None:
+    def introduce(self, client: BrokerClient) -> None:
+        super().introduce(client)
         client.will_set(self._status, "offline", qos=1, retain=True)
 
     def begin(self, client: BrokerClient, logbook: Logbook) -> None:
+        super().begin(client, logbook)
+        # Access rules go by the user's name.
+        if client.protocol != MQTTv5 and client.username:
+            logbook.caution(BLIND_TO_DENIALS)
         self._window = min(getattr(client.limits, "ReceiveMaximum", USUAL_WINDOW), MAX_WINDOW)
         client.on_publish = lambda _client, _userdata, number, reason, _: self._answered(
             number, reason, logbook
         )
         self.live.clear()
         self._publish(client, Post(self._status, "online", retain=True), is_note=True)
-        self.up = True
 
     def send(self, client: BrokerClient) -> None:
         now = time.monotonic()
@@ -99,7 +115,7 @@ class Sender:
         self.notes.append(Post(self._status, "offline", retain=True))
 
     def end(self) -> None:
-        self.up, orderly = False, self._leaving and self.idle
+        orderly = self._leaving and self.idle
         notes = [flight.post for flight in self._flights.values() if flight.is_note]
         self.notes.extendleft(post for post in reversed(notes) if post.topic != self._status)
         self._denied_notes.pop(self._status, None)

@@ -1,27 +1,39 @@
-"""A connection that speaks for no agent."""
+"""The part that a link plays on each of its connections. The plainest only listens."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
+from paho.mqtt.client import MQTTMessage, MQTTv5
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from lwagent.mqtt.client import BrokerClient
-from lwagent.mqtt.sender import Sender
-from lwagent.mqtt.trouble import Logbook
+from lwagent.mqtt.logbook import Logbook
 
 
-class Visitor(Sender):
-    """It has no status and no last will, and nothing to send. `up` tells if it is connected."""
+class Subscriber:
+    """A subclass may speak too. All its methods, and `hear`, are called on the link's thread."""
 
-    def __init__(self, topics: Mapping[str, int], client_id: str = "") -> None:
+    retain_as_published = False
+    """Whether a live message keeps its retain flag, where the broker can tell."""
+
+    def __init__(
+        self, topics: Mapping[str, int], hear: Callable[[MQTTMessage], None], client_id: str = ""
+    ) -> None:
         """`topics` has the QoS of each subscription. Without an id, the broker gives it one."""
-        super().__init__("")
-        self._topics, self.client_id = topics, client_id
+        self._topics, self._hear, self.client_id = topics, hear, client_id
 
-    def leave_will(self, client: BrokerClient) -> None:
-        pass
+    @property
+    def idle(self) -> bool:
+        """Whether the broker has answered all that there was to send."""
+        return True
+
+    def introduce(self, client: BrokerClient) -> None:
+        """Before it connects, and so before a broker sends what it had kept."""
+        client.on_message = lambda _client, _data, message: self._hear(message)
 
     def begin(self, client: BrokerClient, logbook: Logbook) -> None:
-        asked = {client.subscribe(topic, qos)[1]: topic for topic, qos in self._topics.items()}
+        """The broker has welcomed it."""
+        asked = {self._subscribe(client, *wanted): wanted[0] for wanted in self._topics.items()}
 
         def answered(
             _client: object, _data: None, number: int, reasons: list[ReasonCode], _: object
@@ -30,10 +42,18 @@ class Visitor(Sender):
                 logbook.answered("subscription", topic, reasons[0])
 
         client.on_subscribe = answered
-        self.up = True
 
     def send(self, client: BrokerClient) -> None:
-        pass
+        """Before each exchange with the broker."""
 
     def say_farewell(self) -> None:
-        pass
+        """The link is closing, and waits a moment for `idle`."""
+
+    def end(self) -> None:
+        """The connection is gone."""
+
+    def _subscribe(self, client: BrokerClient, topic: str, qos: int) -> int | None:
+        if client.protocol != MQTTv5:
+            return client.subscribe(topic, qos)[1]
+        options = SubscribeOptions(qos, retainAsPublished=self.retain_as_published)
+        return client.subscribe(topic, options=options)[1]

@@ -12,6 +12,7 @@ from paho.mqtt.client import MQTTMessage
 
 from lwagent.config.mqtt import MqttSettings
 from lwagent.mqtt.link import Link
+from lwagent.mqtt.subscriber import Subscriber
 from lwagent.mqtt.topics import own_topic
 
 # Far more than any payload of an agent's, and less than the client cuts a packet to.
@@ -47,6 +48,6 @@ class Message:
 def subscription(settings: MqttSettings, agent: str) -> Iterator["queue.SimpleQueue[Message]"]:
     """`agent` may be "+", for all on the broker."""
     messages: queue.SimpleQueue[Message] = queue.SimpleQueue()
-    topics = [own_topic(agent, "#")]
-    with closing(Link(settings, topics, lambda message: messages.put(Message.of(message)))):
+    subscriber = Subscriber({own_topic(agent, "#"): 1}, lambda one: messages.put(Message.of(one)))
+    with closing(Link(settings, subscriber)):
         yield messages
