@@ -1,12 +1,12 @@
 """Samples at a sensor's limit, and whether impacts put them there."""
 
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 
 from lwagent.diagnosis.evidence import PLAIN, has_slower_rhythm, is_swayed_by_another_shaft
 from lwagent.diagnosis.survey import LEAST_TURNS, least_rate_hz, survey
 from lwagent.dsp.envelope import TINY, height_db
+from lwagent.dsp.fourier import fast_length, rfft
 from lwagent.dsp.harmonics import PLAIN_DB, widened
 from lwagent.values.signal import Samples
 
@@ -68,10 +68,10 @@ def are_repeating_impacts(
 
 def _has_deep_rhythm(signal: Samples) -> bool:
     power = np.diff(signal / np.ptp(signal)) ** 2
-    length = scipy.fft.next_fast_len(2 * len(power), real=True)
+    length = fast_length(2 * len(power))
     # Impacts come at most once in 16 samples. Above that lie the beats of their ringing.
-    lines = scipy.fft.rfft(power / power.mean() - 1, length)[: length // 8]
-    depths = np.asarray(2 * np.abs(lines) / len(power) + TINY, np.float32)
+    lines = rfft(power / power.mean() - 1, length)[: length // 8]
+    depths = np.asarray(2 * length / len(power) * np.abs(lines) + TINY, np.float32)
     plain = height_db(depths, len(depths) // 16) >= PLAIN_DB
     firsts = np.flatnonzero((plain & (depths >= DEPTH))[: len(depths) // 2])
     return bool(widened(plain, 2)[2 * firsts[firsts > 2 * LEAST_BEATS]].any())

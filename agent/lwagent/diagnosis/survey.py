@@ -15,9 +15,11 @@ from lwagent.dsp.harmonics import (
     on_harmonics,
     shaft_speed_hz,
     trial_combs,
+    weighted_sum,
     widened,
 )
 from lwagent.dsp.knocks import without_knocks
+from lwagent.dsp.quantiles import quantile
 from lwagent.dsp.tracking import by_angle
 from lwagent.values.signal import Samples
 
@@ -26,6 +28,7 @@ TURNS, LEAST_TURNS = 150, 12
 # With fewer samples than this in a turn, not even the shaft's harmonics are there.
 LEAST_FRAMES_A_TURN = 24
 HARMONICS = 6
+NUMBERS = np.arange(1, HARMONICS + 1)
 # A nameplate's speed against the true one: a loaded motor slips 5%, and a belt adds to that.
 SPEED_TOLERANCE = 0.07
 # Where the signal shows no speed, a wider search would mistake one fault for another.
@@ -38,16 +41,15 @@ KNOCK_TURNS = 3
 COUNTS_FROM_DB, COUNTS_TO_DB = 6, 26
 # From a bearing of five balls to one of thirty. So many of the highest lines there are tried.
 BEARING_ORDERS, CANDIDATES = (1.5, 16.0), 24
-# The places between three harmonics, for each number of parts into which they may be divided.
-BETWEEN = {
-    parts: np.array([step / parts for step in range(1, 3 * parts) if step % parts])
-    for parts in range(2, 17)
-}
+# A rhythm may be divided into so many parts. A row has the places between three of its harmonics.
+PARTS = np.arange(2, 17)[:, None]
+STEPS = np.arange(1, 3 * PARTS.max())
+BETWEEN, IS_BETWEEN = STEPS / PARTS, (STEPS < 3 * PARTS) & (STEPS % PARTS > 0)
+MIDDLES = np.arange(len(PARTS)), IS_BETWEEN.sum(axis=1) // 2
 SLOW_HZ, MOST_SLOW_GAIN, DEEPEST = 8.0, 5.0, 2.0
 SLOW_ORDERS = (0.04, 0.9)
 # A line this far over those around it is a tone, which noise is once in 60,000 lines.
 TONE_RATIO = 4
-WEIGHTS = np.arange(1, HARMONICS + 1, dtype=np.float32) ** -0.5
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,8 @@ class Survey:
 
     def toneless(self, family: Family) -> Samples:
         """The depths of its lines where the signal's tones are cut down."""
-        lines = self.lines(family.hz * np.arange(1, HARMONICS + 1))
-        way = 1 + int((self._plainness[1:, lines] @ WEIGHTS).argmax())
+        lines = self.lines(family.hz * NUMBERS)
+        way = 1 + int(weighted_sum(self._plainness[1:, lines].T).argmax())
         return np.asarray(self.free_depths[way, lines])
 
     def kin_db(self, family: Family, own_parts: int) -> float:
@@ -122,12 +124,9 @@ class Survey:
 
         A bearing's fault has such a rhythm of its own, `own_parts` times slower, which is left out.
         """
-        heights = self.envelopes.height_db[family.way]
-        return max(
-            float(np.sort(heights[self.lines(family.hz * steps)])[len(steps) // 2])
-            for parts, steps in BETWEEN.items()
-            if own_parts % parts
-        )
+        heights = self.envelopes.height_db[family.way][self.lines(family.hz * BETWEEN)]
+        medians = np.sort(np.where(IS_BETWEEN, heights, np.float32(np.inf)))[MIDDLES]
+        return float(medians[own_parts % PARTS[:, 0] > 0].max())
 
     def foreign_sidebands(self, family: Family, cage_hz: float | None) -> float:
         """The depth of the deepest slow swaying of it that is not the cage's: another shaft's."""
@@ -137,44 +136,41 @@ class Survey:
         if cage_hz:
             turns = steps * self.envelopes.line_hz / cage_hz
             steps = steps[np.abs(turns - np.rint(turns).clip(1)) > SLIP_TOLERANCE * turns]
-        plain = self.depths[family.way] * (self.heights_db[family.way] > 1.5 * COUNTS_FROM_DB)
-        trios = plain.take(np.abs([steps, own - steps, own + steps]), mode="clip")
-        return float(trios.min(axis=0).max(initial=0))
+        trios = np.minimum(np.abs([steps, own - steps, own + steps]), self.depths.shape[1] - 1)
+        plain = self.heights_db[family.way][trios] > 1.5 * COUNTS_FROM_DB
+        return float((self.depths[family.way][trios] * plain).min(axis=0).max(initial=0))
 
     def _plainest(self, ranges_hz: Iterable[Sequence[float]]) -> Family:
         """Of those that are neither the shaft's nor the mains'."""
-        line_hz, last = self.envelopes.line_hz, self.depths.shape[1] - 1
-        combs = [trial_combs(low, high, HARMONICS, line_hz) for low, high in ranges_hz]
-        trials, lines = (np.concatenate(parts) for parts in zip(*combs, strict=True))
-        lines = lines.clip(max=last)
-        electrical = widened(self.on_mains)[lines[:, :3]].all(axis=1)
-        scores = self._plainness[:, lines] @ WEIGHTS * ~electrical
-        way = int(scores.max(axis=1).argmax())
-        ties = np.flatnonzero(scores[way] == scores[way].max())
+        trials, lines = trial_combs(ranges_hz, HARMONICS, self.envelopes.line_hz)
+        lines = np.minimum(lines, self.depths.shape[1] - 1)
+        electrical = widened(self.on_mains)[lines[:3]].all(axis=0)
+        scores = weighted_sum(self._plainness_by_line.take(lines, axis=0))
+        scores[electrical] = 0
+        way = int(scores.T.argmax()) // len(trials)
+        ties = np.flatnonzero(scores[:, way] == scores[:, way].max())
         best = ties[len(ties) // 2]
-        heights = self.free_heights_db[way, lines[best]] * ~electrical[best]
-        return Family(float(trials[best]), way, heights, self.free_depths[way, lines[best]])
+        heights = self.free_heights_db[way, lines[:, best]] * ~electrical[best]
+        return Family(float(trials[best]), way, heights, self.free_depths[way, lines[:, best]])
 
     def family_at(self, order: float) -> Family:
         """Of something geared to the shaft, which does not slip."""
         hz = order * self.shaft_hz
-        lines = self.lines(hz * np.arange(1, HARMONICS + 1))
+        lines = self.lines(hz * NUMBERS)
         heights = self.heights_db[:, lines]
-        way = int((_plainness(heights, self.depths[:, lines]) @ WEIGHTS).argmax())
+        way = int(weighted_sum(_plainness(heights, self.depths[:, lines]).T).argmax())
         return Family(hz, way, heights[way], self.depths[way, lines])
 
     def tones(self, hz: NDArray[np.floating]) -> NDArray[np.float64]:
         """The size of the signal's own line at each frequency; 0 where none stands out."""
         sizes, line_hz = self.envelopes.signal_lines, self.envelopes.line_hz
         turn = round(self.shaft_hz / line_hz / 2)
-        found = np.zeros(len(hz))
-        for index, line in enumerate(np.rint(hz / line_hz).astype(int)):
-            if turn <= line < len(sizes) - turn:
-                reach = min(1 + round(DRIFT * line), turn // 2)
-                own = sizes[line - reach : line + reach + 1].astype(float)
-                if own.max() >= TONE_RATIO * np.median(sizes[line - turn : line + turn]):
-                    found[index] = np.linalg.norm(own)
-        return found
+        lines, aside = np.rint(hz / line_hz).astype(np.intp)[:, None], np.arange(-turn, turn)
+        around = sizes.take(lines + aside, mode="clip").astype(np.float64)
+        own = around * (np.abs(aside) <= np.minimum(1 + np.rint(DRIFT * lines), turn // 2))
+        inside = (turn <= lines[:, 0]) & (lines[:, 0] < len(sizes) - turn)
+        stands_out = inside & (own.max(axis=1) >= TONE_RATIO * quantile(around, 0.5))
+        return np.asarray(stands_out * np.linalg.norm(own, axis=1))
 
     def lines(self, hz: NDArray[np.floating]) -> NDArray[np.intp]:
         lines = np.rint(np.abs(hz) / self.envelopes.line_hz).astype(np.intp)
@@ -183,6 +179,10 @@ class Survey:
     @cached_property
     def _plainness(self) -> Samples:
         return _plainness(self.free_heights_db, self.free_depths)
+
+    @cached_property
+    def _plainness_by_line(self) -> Samples:
+        return np.ascontiguousarray(self._plainness.T)
 
 
 def _plainness(heights_db: Samples, depths: Samples) -> Samples:

@@ -1,10 +1,11 @@
 """Envelope analysis: impacts ring a resonance, whose envelope then shows their rhythm."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.fft
 
+from lwagent.dsp.fourier import ROWS_AT_ONCE, Lines, fast_length, ifft, rfft
 from lwagent.values.signal import Samples
 
 # Shares of the bandwidth. A resonance lies well inside at least one of these.
@@ -44,23 +45,22 @@ def envelope_spectra(signal: Samples, rate_hz: float, shaft_hz: float, top_hz: f
 
     The signal must not be flat.
     """
-    length = scipy.fft.next_fast_len(len(signal), real=True)
+    length = fast_length(len(signal))
     line_hz = rate_hz / length
-    lines = scipy.fft.rfft(_faded((signal - signal.mean()) / np.ptp(signal)), length) + TINY
+    lines = rfft(_faded((signal - signal.mean()) / np.ptp(signal)), length) * length + TINY
     sizes = np.abs(lines) + TINY
     floor = local_floor(sizes, len(sizes) // FLOOR_STRETCHES)
-    toneless = lines * np.minimum(1, TONE_RATIO * floor / sizes)
-    whitened = toneless / floor
+    gains = np.minimum(1, TONE_RATIO * floor / sizes)
+    toneless, whitened = lines * gains, lines * (gains / floor)
 
     lowest = min(int(LOWEST_CARRIER_ORDER * shaft_hz / line_hz), len(lines) // 6)
     count = min(int(top_hz / line_hz), len(lines))
     ways = [(lines, BANDS[0]), (toneless, BANDS[0]), *((whitened, band) for band in BANDS)]
-    depth = np.array(
-        [
-            _modulation(way[max(lowest, int(low * len(way))) : int(high * len(way))], count)
-            for way, (low, high) in ways
-        ]
-    )
+    bands = [
+        way[max(lowest, int(low * len(way))) : int(high * len(way))] for way, (low, high) in ways
+    ]
+    groups = (bands[at : at + ROWS_AT_ONCE] for at in range(0, len(bands), ROWS_AT_ONCE))
+    depth = np.concatenate([_modulation(group, count) for group in groups])
     stretch = round(1.5 * shaft_hz / line_hz)
     signal_height_db = height_db(sizes[:count], stretch // 2)
     return Envelopes(depth, height_db(depth, stretch), signal_height_db, sizes, line_hz)
@@ -72,10 +72,13 @@ def local_floor(sizes: Samples, stretch: int) -> Samples:
     stretch = min(max(stretch, FLOOR_LINES), count)
     whole = sizes[..., : count // stretch * stretch].reshape(*sizes.shape[:-1], -1, stretch)
     medians = np.sort(whole)[..., stretch // 2]
-    places = np.clip(np.arange(count, dtype=np.float32) / stretch - 0.5, 0, medians.shape[-1] - 1)
-    before = places.astype(np.intp)
-    slopes = np.diff(medians, append=medians[..., -1:])
-    return np.asarray(medians[..., before] + slopes[..., before] * (places % 1), np.float32)
+    # From the middle of each stretch to that of the next, and level beyond the outermost two.
+    knots = medians.take(np.arange(-1, medians.shape[-1] + 2), axis=-1, mode="clip")[..., None]
+    half = stretch // 2
+    shares = np.arange(stretch - half, 2 * stretch - half, dtype=np.float32) / stretch - 0.5
+    ramps = (knots[..., 1:, :] - knots[..., :-1, :]) * shares
+    ramps += knots[..., :-1, :]
+    return np.asarray(ramps.reshape(*sizes.shape[:-1], -1)[..., half : half + count], np.float32)
 
 
 def height_db(sizes: Samples, stretch: int) -> Samples:
@@ -90,11 +93,14 @@ def _faded(signal: Samples) -> Samples:
     return signal
 
 
-def _modulation(band: Samples, count: int) -> Samples:
-    """The first `count` lines of the spectrum of a band's squared envelope."""
-    analytic = scipy.fft.ifft(
-        band / np.abs(band).max(), scipy.fft.next_fast_len(max(len(band), count) + count)
-    )
-    power = analytic.real**2 + analytic.imag**2
-    lines = scipy.fft.rfft(power / power.mean() - 1, norm="forward")[:count]
-    return np.asarray(np.maximum(2 * np.abs(lines), ROUNDING_DEPTH), np.float32)
+def _modulation(bands: Sequence[Lines], count: int) -> Samples:
+    """The first `count` lines of the spectrum of each band's squared envelope."""
+    padded = np.zeros((len(bands), fast_length(max(*map(len, bands), count) + count)), np.complex64)
+    for row, band in zip(padded, bands, strict=True):
+        row[: len(band)] = band
+    power = np.abs(ifft(padded))
+    power *= power
+    sizes = np.abs(rfft(power)[:, :count])
+    sizes *= 2 / sizes[:, :1]
+    sizes[:, 0] = 0
+    return np.maximum(sizes, ROUNDING_DEPTH)

@@ -1,14 +1,16 @@
 """Families of evenly spaced lines in a spectrum."""
 
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from lwagent.dsp.envelope import Envelopes
 
 Line = TypeVar("Line", np.float32, np.bool_)
+Size = TypeVar("Size", np.float32, np.float64)
 
 MAINS_HZ = (50.0, 60.0)
 # The highest harmonic moves by this share of a line from one trial to the next.
@@ -29,44 +31,60 @@ LINE_WIDTH, DRIFT = 1.2, 0.0015
 
 
 def trial_combs(
-    low_hz: float, high_hz: float, harmonics: int, line_hz: float
+    ranges_hz: Iterable[Sequence[float]], harmonics: int, line_hz: float
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """Fundamentals in a range, and for each the lines of its harmonics."""
-    trials = np.arange(low_hz, high_hz, TRIAL_STEP * line_hz / harmonics)
-    return trials, np.rint(trials[:, None] * np.arange(1, harmonics + 1) / line_hz).astype(np.intp)
+    """Fundamentals within some ranges, and the lines of their harmonics: a row for each number."""
+    step_hz = TRIAL_STEP * line_hz / harmonics
+    trials = np.concatenate([np.arange(low, high, step_hz) for low, high in ranges_hz])
+    return trials, np.rint(np.arange(1, harmonics + 1)[:, None] * trials / line_hz).astype(np.intp)
+
+
+def weighted_sum(harmonics: NDArray[Size]) -> NDArray[Size]:
+    """Over the first axis, where the higher harmonics count less. Equal combs tie exactly."""
+    weights = np.arange(1, len(harmonics) + 1, dtype=harmonics.dtype) ** -0.5
+    return np.asarray((harmonics * weights.reshape(-1, *[1] * (harmonics.ndim - 1))).sum(axis=0))
 
 
 def widened(lines: NDArray[Line], reach: int = 1) -> NDArray[Line]:
     """Each line as the highest within `reach` of it, along the last axis."""
-    if reach > 1:
-        padded = np.pad(lines, [(0, 0)] * (lines.ndim - 1) + [(reach, reach)], "edge")
-        return np.asarray(sliding_window_view(padded, 2 * reach + 1, axis=-1).max(axis=-1))
-    highest = lines.copy()
-    np.maximum(highest[..., 1:], lines[..., :-1], out=highest[..., 1:])
-    np.maximum(highest[..., :-1], lines[..., 1:], out=highest[..., :-1])
+    highest, reached = lines, 0
+    while reached < reach:
+        step = min(reached + 1, reach - reached)
+        narrower, highest = highest, highest.copy()
+        np.maximum(highest[..., step:], narrower[..., :-step], out=highest[..., step:])
+        np.maximum(highest[..., :-step], narrower[..., step:], out=highest[..., :-step])
+        reached += step
     return highest
 
 
 def on_harmonics(envelopes: Envelopes, *fundamentals_hz: float) -> NDArray[np.bool_]:
     """Which lines can't be told from a harmonic of one of these."""
-    hz = np.arange(envelopes.height_db.shape[1]) * envelopes.line_hz
-    distances = np.min([np.abs(hz - one * np.rint(hz / one)) for one in fundamentals_hz], axis=0)
-    return np.asarray(distances <= LINE_WIDTH * envelopes.line_hz + DRIFT * hz)
+    return _on_harmonics(envelopes.height_db.shape[1], envelopes.line_hz, fundamentals_hz)
+
+
+# The mains, and a steady shaft, lie on the same lines from one stretch to the next.
+@lru_cache(maxsize=32)
+def _on_harmonics(count: int, line_hz: float, fundamentals: tuple[float, ...]) -> NDArray[np.bool_]:
+    hz = np.arange(count) * line_hz
+    distances = np.min([np.abs(hz - one * np.rint(hz / one)) for one in fundamentals], axis=0)
+    near = np.asarray(distances <= LINE_WIDTH * line_hz + DRIFT * hz)
+    near.flags.writeable = False
+    return near
 
 
 def shaft_speed_hz(envelopes: Envelopes, low_hz: float, high_hz: float) -> float | None:
     """The speed whose harmonics stand out most in signal and envelope; None if none does."""
-    trials, lines = trial_combs(low_hz, high_hz, SHAFT_HARMONICS, envelopes.line_hz)
+    trials, lines = trial_combs([(low_hz, high_hz)], SHAFT_HARMONICS, envelopes.line_hz)
     spectra = np.stack([envelopes.signal_height_db, envelopes.height_db[0]])
     excess = (spectra.clip(NOISE_DB, LOUD_DB) - NOISE_DB).sum(axis=0)
     excess[on_harmonics(envelopes, *MAINS_HZ)] *= MAINS_WEIGHT
-    scores = excess.take(lines, mode="clip") @ np.arange(1, SHAFT_HARMONICS + 1) ** -0.5
+    scores = weighted_sum(excess.take(lines, mode="clip").astype(np.float64))
     # The speed's own line must be a peak, or hum or a bearing could pass for its harmonics.
     reach = max(2, round(PEAK_SPAN * low_hz / envelopes.line_hz))
-    own = spectra[:, : lines[-1, 0] + reach + 1]
+    own = spectra[:, : lines[0, -1] + reach + 1]
     # A bearing's sidebands crowd the envelope there, so the signal's own line goes first.
-    low_end = own[0] if own[0, lines[:, 0]].max() >= PLAIN_DB else own.max(axis=0)
+    low_end = own[0] if own[0, lines[0]].max() >= PLAIN_DB else own.max(axis=0)
     is_peak = low_end >= np.maximum(NOISE_DB, widened(low_end, reach) - PEAK_DB)
-    scores *= is_peak[lines[:, 0]]
+    scores *= is_peak[lines[0]]
     best = np.flatnonzero(scores == scores.max())
     return float(trials[best[len(best) // 2]]) if scores.max() >= SHAFT_SCORE else None

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lwagent.dsp.quantiles import quantile
 from lwagent.values.signal import Samples
 
 Course = NDArray[np.float64]
@@ -14,18 +15,20 @@ KNOCK_POWER = 4.0
 def power_course(samples: Samples, parts: int) -> Course:
     """The power of each of so many equal parts, along the last axis."""
     length = max(1, samples.shape[-1] // parts)
-    whole = samples[..., : samples.shape[-1] // length * length]
-    return np.asarray(whole.reshape(*samples.shape[:-1], -1, length).var(axis=-1, dtype=np.float64))
+    whole = samples[..., : samples.shape[-1] // length * length].astype(np.float64)
+    centred = whole.reshape(*samples.shape[:-1], -1, length)
+    centred -= centred.mean(axis=-1, keepdims=True)
+    return np.asarray(np.einsum("...i,...i", centred, centred) / length)
 
 
 def has_knock(course: Course) -> bool:
-    return bool((course.max(axis=-1) > KNOCK_POWER * np.median(course, axis=-1)).any())
+    return bool((course.max(axis=-1) > KNOCK_POWER * quantile(course, 0.5)).any())
 
 
 def without_knocks(signal: Samples, parts: int) -> Samples:
     """Each part that is far louder than most, turned down. Parts should span several turns."""
     course = power_course(signal, parts)
-    limit = KNOCK_POWER * np.quantile(course, 0.75)
+    limit = KNOCK_POWER * quantile(course, 0.75)
     if course.max() <= limit or not limit:
         return signal
     gains = np.sqrt(limit / np.maximum(course, limit))

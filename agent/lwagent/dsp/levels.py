@@ -31,19 +31,20 @@ class Moments:
         self.add(first)
 
     def add(self, samples: Samples) -> None:
-        powers = np.empty((4, *samples.shape))
-        shifted = np.subtract(samples, self._origin, out=powers[0])
-        np.multiply(shifted, shifted, out=powers[1])
-        np.multiply(powers[:2], powers[1], out=powers[2:])
-        self._sums += powers.sum(axis=2)
+        shifted = samples.astype(np.float64)
+        shifted -= self._origin
+        squares = shifted * shifted
+        for row, (first, second) in enumerate(zip(shifted, squares, strict=True)):
+            self._sums[:, row] += first.sum(), first @ first, first @ second, second @ second
         self._frames += samples.shape[1]
-        np.minimum(self._lowest, shifted.min(axis=1), out=self._lowest)
-        np.maximum(self._highest, shifted.max(axis=1), out=self._highest)
+        np.minimum(self._lowest, samples.min(axis=1), out=self._lowest)
+        np.maximum(self._highest, samples.max(axis=1), out=self._highest)
 
     def levels(self) -> Levels:
         """Every channel must vary: a flat one has no kurtosis."""
         mean, second, third, fourth = self._sums / self._frames
         variance = second - mean**2
         central_fourth = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4
-        peak = np.maximum(self._highest - mean, mean - self._lowest)
+        centre = self._origin[:, 0] + mean
+        peak = np.maximum(self._highest - centre, centre - self._lowest)
         return Levels(np.sqrt(variance), peak, central_fourth / variance**2)

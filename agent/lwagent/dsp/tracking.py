@@ -1,11 +1,11 @@
 """Following a drifting speed without a tachometer, and resampling by the shaft's angle."""
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from lwagent.dsp.envelope import TINY, height_db
+from lwagent.dsp.fourier import fast_length, rfft
 from lwagent.dsp.harmonics import LOUD_DB, NOISE_DB, widened
 from lwagent.dsp.resampling import resample
 from lwagent.values.signal import Samples
@@ -55,8 +55,8 @@ def by_angle(signal: Samples, rate_hz: float, shaft_hz: float) -> Samples:
 def _relative_speeds(slow: Samples, frame: int, turn: float) -> Floats:
     """Each frame is slid onto the lines of those before it."""
     frames = sliding_window_view(slow, frame, axis=1)[:, :: frame // 2]
-    length = scipy.fft.next_fast_len(2 * frame, real=True)
-    sizes = np.abs(scipy.fft.rfft(frames * np.hanning(frame).astype(np.float32), length)) + TINY
+    length = fast_length(2 * frame)
+    sizes = _sizes(frames * np.hanning(frame).astype(np.float32), length)
     excess = (height_db(sizes, 0).clip(NOISE_DB / 2, LOUD_DB) - NOISE_DB / 2).sum(axis=0) ** 2
     axis, lines = np.arange(len(ORDERS)), np.arange(sizes.shape[-1])
     # High orders tell the speed best, but are narrow on this axis.
@@ -93,6 +93,10 @@ def _even_angles(middles: Floats, speeds: Floats, count: int) -> Floats:
 
 
 def _sharpness_db(slow: Samples) -> float:
-    length = scipy.fft.next_fast_len(2 * slow.shape[1], real=True)
-    heights = height_db(np.abs(scipy.fft.rfft(slow, length)) + TINY, length // FRAMES_A_TURN)
+    length = fast_length(2 * slow.shape[1])
+    heights = height_db(_sizes(slow, length), length // FRAMES_A_TURN)
     return float(np.sort(heights[heights == widened(heights, 8)])[-PEAKS:].mean())
+
+
+def _sizes(rows: Samples, length: int) -> Samples:
+    return np.asarray(np.abs(rfft(rows, length)) * length + TINY)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-import scipy.fft
 
+from lwagent.dsp.fourier import rfft
 from lwagent.inference.card import Repertoire
 from lwagent.values.signal import Samples
 
@@ -43,7 +43,7 @@ def sketches(windows: Samples) -> Samples:
 
 
 def _band_powers(signal: Samples) -> Samples:
-    lines = scipy.fft.rfft(signal * _taper(signal.shape[-1]), overwrite_x=True)
+    lines = rfft(signal * _taper(signal.shape[-1]))
     parts = lines[..., 1:].view(np.float32).reshape(*signal.shape[:-1], BANDS, -1)
     powers: Samples = np.einsum("...i,...i", parts, parts)
     return powers
@@ -53,7 +53,7 @@ def _band_powers(signal: Samples) -> Samples:
 def _taper(frames: int) -> Samples:
     """A Hann window, scaled so that a band of white noise of variance 1 reads 1."""
     hann = np.hanning(frames)
-    return np.asarray(hann / np.sqrt(np.sum(hann**2) * frames / 2 / BANDS), np.float32)
+    return np.asarray(hann / np.sqrt(np.sum(hann**2) / frames / 2 / BANDS), np.float32)
 
 
 def positions(sketched: Samples) -> Samples:
