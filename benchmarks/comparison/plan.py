@@ -17,6 +17,7 @@ from benchmarks.comparison.contenders import (
 )
 from benchmarks.comparison.protocols import BY_TIME, CWRU, GEARS, UNSEEN
 from benchmarks.comparison.trial import Trial
+from lwmodels.fitting import tune_process
 
 SEEDS = range(3)
 CONTENDERS = (*MAIN, *ABLATIONS)
@@ -34,5 +35,6 @@ TRIALS = tuple(Trial(*choice) for grid in _GRIDS for choice in product(*grid))
 
 def run_trial(key: str, data: Path) -> dict[str, float]:
     """By key, because a trial holds functions that can't be sent to another process."""
+    tune_process()
     torch.set_num_threads(1)
     return next(trial for trial in TRIALS if trial.key == key).run(data)

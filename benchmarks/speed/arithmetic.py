@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 import onnx
-from onnx import TensorProto
+from numpy.typing import DTypeLike, NDArray
+from onnx.helper import np_dtype_to_tensor_dtype
 
-from benchmarks.speed.contest import seconds
+from benchmarks.speed.contest import Call, seconds
 from benchmarks.speed.rows import Options
 from lwagent.inference.card import INPUT
 from lwagent.inference.sessions import cpu_session
@@ -21,17 +22,20 @@ INT8, FLOAT32 = "INT8", "FP32"
 def peak_rates(options: Options) -> dict[str, float]:
     """Multiply-accumulates a second in one large matrix product, by precision."""
     floats = np.ones((SIZE, SIZE), np.float32)
-    graph = Graph()
-    whole = graph.op("MatMulInteger", INPUT, floats.astype(np.int8))
-    model = graph.model([SIZE], {whole: [SIZE]})
-    model.graph.input[0].type.tensor_type.elem_type = TensorProto.UINT8
-    model.graph.output[0].type.tensor_type.elem_type = TensorProto.INT32
-    session = cpu_session(model.SerializeToString())
     products = {
-        INT8: partial(session.run, None, {INPUT: floats.astype(np.uint8)}),
-        FLOAT32: partial(np.matmul, floats, floats),
+        INT8: _product("MatMulInteger", floats.astype(np.uint8), np.int8, np.int32),
+        FLOAT32: _product("MatMul", floats, np.float32, np.float32),
     }
     return {precision: SIZE**3 / time for precision, time in seconds(options, products).items()}
+
+
+def _product(operator: str, inputs: NDArray, weights: DTypeLike, result: DTypeLike) -> Call:
+    """In ONNX Runtime: a BLAS may have no kernel for the core's widest vectors."""
+    graph = Graph()
+    model = graph.model([SIZE], {graph.op(operator, INPUT, inputs.astype(weights)): [SIZE]})
+    for value, kind in ((model.graph.input[0], inputs.dtype), (model.graph.output[0], result)):
+        value.type.tensor_type.elem_type = np_dtype_to_tensor_dtype(np.dtype(kind))
+    return partial(cpu_session(model.SerializeToString()).run, None, {INPUT: inputs})
 
 
 def least_seconds(tensorrt_graph: bytes, rates: Mapping[str, float]) -> float:

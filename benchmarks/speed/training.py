@@ -1,7 +1,8 @@
 """Windows a second in training, beside a straightforward PyTorch loop.
 
 That loop has the same network, batch size, augmentation and front end. A DataLoader prepares its
-windows one by one, and AdamW has its defaults. Neither side validates.
+windows one by one, and AdamW has its defaults. Neither side validates, and both have the
+memory settings of `tune_process`.
 """
 
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ from lwagent.values.signal import Samples
 from lwmodels.augmentation import remounted
 from lwmodels.batches import HEAVY_NOISE, LIGHT_NOISE, REMOUNTED_SHARE
 from lwmodels.corpus import Windows
-from lwmodels.fitting import fit
+from lwmodels.fitting import fit, tune_process
 from lwmodels.networks.architecture import Architecture
 from lwmodels.networks.network import Network
 from lwmodels.noise import paper_noise
@@ -62,6 +63,7 @@ class OneByOne(Dataset):
 
 
 def rows(options: Options) -> Iterator[Row]:
+    tune_process()
     torch.set_num_threads(1)
     for kind, name, length in CASES[:1] if options.quick else CASES:
         recipe = recipe_for(name, kind, None)

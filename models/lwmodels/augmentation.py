@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from lwagent.inference.frontends import spectrum_rows
 from lwagent.values.signal import Samples
+from lwmodels.noise import normal_noise
 
 # An induction motor's speed moves about this much between no load and full load.
 SPEED_CHANGE = 0.05
@@ -52,7 +53,7 @@ def swap_spectra(rows: Samples, window: int, share: float, rng: Generator) -> No
 
 def _background(lines: Lines, rng: Generator) -> Lines:
     """Noise with humps at random frequencies, so that a band that was empty may be loud."""
-    noise = rng.standard_normal((*lines.shape, 2), np.float32).view(np.complex64)[..., 0]
+    noise = normal_noise((*lines.shape, 2), rng).view(np.complex64)[..., 0]
     noise *= wavy_gain(lines.shape, BACKGROUND_DB, RESPONSE_KNOTS, rng)
     shares = BACKGROUND_SHARE * rng.random((len(lines), 1, 1), np.float32) ** 2
     sizes, noise_sizes = (np.linalg.norm(one, axis=-1, keepdims=True) for one in (lines, noise))

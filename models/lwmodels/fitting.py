@@ -1,7 +1,9 @@
 """The training loop."""
 
 import copy
+import ctypes
 import math
+import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -22,6 +24,8 @@ from lwmodels.stepping import Stepper, loss_and_accuracy
 INFERENCE_BATCH = 128
 # Enough to rank epochs, without validation taking longer than training.
 VALIDATION_WINDOWS = 600
+# From glibc's malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,15 @@ def training_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def leave_a_core_free() -> None:
-    """torch's threads wait for each other, so one that shares its core slows all severalfold."""
+def tune_process() -> None:
+    """Settings that hold for the whole process, and so are its owner's to ask for."""
+    # torch's threads wait for each other, so one that shares its core slows all severalfold.
     torch.set_num_threads(max(1, torch.get_num_threads() - 1))
+    # glibc hands each step's memory back to the kernel, and getting it again takes a fifth longer.
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**30)
 
 
 def fit(
@@ -57,7 +67,6 @@ def fit(
     history: list[Epoch] = []
     best, best_loss = None, math.inf
     for epoch in range(recipe.epochs):
-        network.train()
         step.totals.zero_()
         for number, (inputs, classes) in enumerate(batches.epoch(rng)):
             done = (epoch + (number + 0.5) / batches.steps) / recipe.epochs

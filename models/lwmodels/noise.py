@@ -3,8 +3,17 @@
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from lwagent.values.signal import Samples
+
+_QUANTILES = ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
+
+
+def normal_noise(shape: tuple[int, ...], rng: Generator) -> Samples:
+    """N(0, 1) to 16 bits, which is several times as quick as numpy's."""
+    noise: Samples = _QUANTILES.take(rng.integers(len(_QUANTILES), size=shape, dtype=np.uint16))
+    return noise
 
 
 def paper_noise(
@@ -19,7 +28,7 @@ def paper_noise(
 
     def draw() -> tuple[NDArray[np.intp], Samples]:
         chosen = np.flatnonzero(rng.random(len(scaled)) < chance)
-        noise = rng.standard_normal((len(chosen), *scaled.shape[1:]), np.float32)
+        noise = normal_noise((len(chosen), *scaled.shape[1:]), rng)
         return chosen, noise * levels[chosen, None, None]
 
     chosen, noise = draw()

@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils import clip_grad_norm_, parameters_to_vector, vector_to_parameters
 
-from lwagent.values.choices import FrontEnd
 from lwmodels.recipes import Recipe
+from lwmodels.shortcuts import with_shortcuts
 
 # cuDNN picks its kernels and the optimizer makes its state in these, which a CUDA graph can't hold.
 EAGER_STEPS = 3
@@ -23,20 +24,21 @@ class Stepper:
     """
 
     def __init__(self, network: nn.Module, recipe: Recipe, device: torch.device) -> None:
-        self._network, self._limit, self._device = network, recipe.gradient_limit, device
-        self._rate = torch.zeros((), device=device)
+        self._network, self._device = with_shortcuts(network), device
+        self._limit, self._rate = recipe.gradient_limit, torch.zeros((), device=device)
+        # The weights become views of one vector, which is clipped and updated in a few calls.
+        self._weights = list(network.parameters())
+        self._vector = parameters_to_vector(self._weights).detach()
+        vector_to_parameters(self._vector, self._weights)
         self._optimizer = torch.optim.AdamW(
-            network.parameters(),
+            [self._vector],
             self._rate,
             weight_decay=recipe.weight_decay,
             fused=True,
             capturable=device.type == "cuda",
         )
-        # On waveforms it saves 20 to 40%. The few tokens of the spectra gain nothing.
-        self._bfloat16 = (
-            device.type == "cpu"
-            and recipe.frontend is not FrontEnd.SPECTRA
-            and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        self._bfloat16 = device.type == "cpu" and bool(
+            torch.cpu.get_capabilities().get("avx512_bf16")
         )
         self._steps = 0
         self.totals = torch.zeros(2, device=device)
@@ -68,11 +70,11 @@ class Stepper:
         self._graph.replay()
 
     def _step(self, inputs: Tensor, classes: Tensor) -> None:
-        self._optimizer.zero_grad()
         with torch.autocast("cpu", torch.bfloat16, self._bfloat16):
             logits = self._network(inputs)[0]
         scores = loss_and_accuracy(logits.float(), classes)
-        torch.autograd.backward(scores[0])
-        nn.utils.clip_grad_norm_(self._network.parameters(), self._limit, foreach=True)
+        gradients = torch.autograd.grad(scores[0], self._weights)
+        self._vector.grad = torch.cat([gradient.flatten() for gradient in gradients])
+        clip_grad_norm_(self._vector, self._limit)
         self._optimizer.step()
         self.totals += scores.detach()

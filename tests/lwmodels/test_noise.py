@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+import scipy.stats
 
 from lwagent.dsp.spectra import power_spectrum
 from lwmodels.augmentation import remounted, stretch_lengths
 from lwmodels.interference import WAVEFORMS, mixed_with, pink
-from lwmodels.noise import paper_noise
+from lwmodels.noise import normal_noise, paper_noise
 from tests.rigs.signals import sine
 
 
@@ -34,3 +35,9 @@ def test_a_longer_stretch_becomes_a_faster_machine(monkeypatch):
         stretch = sine(1, length / 1024, 200, 1024)[np.newaxis]
         line = power_spectrum(remounted(stretch, 1024, np.random.default_rng(0))).argmax() + 1
         assert line == pytest.approx(200 * length / 1024, abs=1)
+
+
+def test_the_quick_noise_is_normal():
+    noise = normal_noise((100, 1000), np.random.default_rng(0)).ravel()
+    assert scipy.stats.kstest(noise, "norm").pvalue > 0.01
+    assert scipy.stats.kurtosis(noise) == pytest.approx(0, abs=0.05)

@@ -57,7 +57,7 @@ def train(
     from lwagent.cli.training_log import training_log
     from lwagent.inference.folder import open_model_folder
     from lwmodels.export.folder import require_free_for_model
-    from lwmodels.fitting import leave_a_core_free
+    from lwmodels.fitting import tune_process
     from lwmodels.plans import plan_for
     from lwmodels.repeats import train_on_everything, train_repeatedly
     from lwmodels.task import Selection, load_task
@@ -67,7 +67,7 @@ def train(
     require_free_for_model(out)
     selection = Selection(dataset, label_by, split, items(hold_out), items(channels), healthy or ())
     task = load_task(selection, plan.recipe.shares, parent.card.training if parent else None)
-    leave_a_core_free()
+    tune_process()
     with training_log(task, plan.recipe.epochs) as tell:
         runs = train_repeatedly(task, plan, range(seed, seed + repeats), out, tell)
         kept = next(run for run in runs if run.kept)

@@ -49,7 +49,7 @@ def train(features: NDArray[np.float16], classes: NDArray[np.int64]) -> LWConvFo
     torch.manual_seed(SEED)
     _, rows, columns = features.shape
     stem = OrdersStem(rows // HARMONICS, HARMONICS, columns, WIDTH)
-    network = LWConvFormer(stem, WIDTH, len(LABELS), RECIPE.dropout).train()
+    network = LWConvFormer(stem, WIDTH, len(LABELS), RECIPE.dropout)
     step = Stepper(network, RECIPE, torch.device("cpu"))
     inputs, answers = torch.from_numpy(features), torch.from_numpy(classes)
     spread = JITTER * inputs[:CALIBRATION_EXAMPLES].float().std(dim=(0, 1))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lwmodels.networks.network import Network, equal_kernels
+from lwmodels.networks.network import Network, as_image, as_tokens, equal_kernels
 
 KERNELS = (7, 5, 3)
 HEADS = 4
@@ -17,11 +17,6 @@ ENCODERS = 2
 # Tokens smoothed by one small product. Longer runs multiply more zeros; shorter ones copy more.
 RUN = 32
 REACH = RUN + SPAN - 1
-
-
-def _as_image(signal: Tensor) -> Tensor:
-    """One row, channels last: torch trains several times as fast on that as on a 1-D signal."""
-    return signal[:, :, None].contiguous(memory_format=torch.channels_last)
 
 
 class MultiScaleConvolution(nn.Module):
@@ -61,8 +56,7 @@ class MultiScaleStem(nn.Module):
         self.second = MultiScaleConvolution(2 * width, 4 * width, 1, kernels)
 
     def forward(self, signal: Tensor) -> Tensor:
-        tokens: Tensor = self.second(self.first(_as_image(signal)))[:, :, 0].transpose(1, 2)
-        return tokens
+        return as_tokens(self.second(self.first(as_image(signal))))
 
 
 class ConvolutionalAttention(nn.Module):
@@ -73,14 +67,17 @@ class ConvolutionalAttention(nn.Module):
         self.generator = nn.Linear(size, HEADS * SPAN)
         self.output = nn.Linear(size, size)
 
+    def kernels(self, tokens: Tensor) -> Tensor:
+        scores = self.generator(tokens.mean(dim=1)).unflatten(1, (HEADS, SPAN))
+        return functional.softmax(scores, dim=2)
+
     def forward(self, tokens: Tensor) -> Tensor:
-        kernels = self.generator(tokens.mean(dim=1)).unflatten(1, (HEADS, SPAN)).softmax(dim=2)
-        attended: Tensor = self.output(convolve_heads(tokens, kernels))
+        attended: Tensor = self.output(convolve_heads(tokens, self.kernels(tokens)))
         return attended
 
 
 def convolve_heads(tokens: Tensor, kernels: Tensor) -> Tensor:
-    """A depthwise convolution with other kernels for each window, which no library layer offers.
+    """A depthwise convolution with other kernels for each window, which no ONNX operator offers.
 
     So each kernel becomes a band matrix, which multiplies overlapping runs of tokens.
     """

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -26,3 +27,12 @@ def equal_kernels(convolutions: Iterable[nn.Module]) -> list[Tensor]:
     kernels = [convolution.get_parameter("weight") for convolution in convolutions]
     longest = max(kernel.shape[2] for kernel in kernels)
     return [functional.pad(kernel, [(longest - kernel.shape[2]) // 2] * 2) for kernel in kernels]
+
+
+def as_image(signal: Tensor) -> Tensor:
+    """One row, channels last: torch trains several times as fast on that as on a 1-D signal."""
+    return signal.unsqueeze(2).contiguous(memory_format=torch.channels_last)
+
+
+def as_tokens(image: Tensor) -> Tensor:
+    return image.permute(0, 2, 3, 1).squeeze(1)
