@@ -1,44 +1,18 @@
 """One SQLite file on a disk that may fail. No failure leaves here as an exception."""
 
-import secrets
 import sqlite3
-import time
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from lwagent.store.connections import FAILURES, open_for_writing, open_untouched
+from lwagent.store.damage import check, is_damage, salvage, set_aside
+from lwagent.store.migration import Schema, migrate, version_of
 from lwagent.store.troubles import Troubles
 from lwagent.values.errors import InputError
 
-DAMAGED = "damaged"
-# The first must come before the file's first page is written. Small logs keep the cap exact.
-SETTINGS = """
-    PRAGMA auto_vacuum = FULL;
-    PRAGMA journal_mode = WAL;
-    PRAGMA wal_autocheckpoint = 250;
-    PRAGMA journal_size_limit = 1100000;
-"""
-# A lock is held only for the moment of opening or closing, or by a person with an SQLite shell.
-BUSY_S = 1.0
-# The last comes when SQLite's own message quotes garbled bytes.
-FAILURES = OSError, sqlite3.Error, UnicodeDecodeError
-GARBLED = "unknown function", "unsupported file format"
-
 Work: TypeAlias = Callable[[sqlite3.Connection], object]
-
-
-@dataclass(frozen=True)
-class Schema:
-    file: str
-    holds: str
-    """In words for people."""
-    migrations: Sequence[str]
-    """The nth leads to version n. Once released, one is never changed: another is added."""
-    small: bool = True
-    """Whether there is time to check all of it at each start."""
 
 
 class Database:
@@ -65,8 +39,8 @@ class Database:
             except FAILURES as error:
                 self._failed(error)
         try:
-            self._connection = self._connection or _open_untouched(self._path)
-            if not _version(self._connection):
+            self._connection = self._connection or open_untouched(self._path)
+            if not version_of(self._connection):
                 self.close()
                 return []
             return self._connection.execute(query, values).fetchall()
@@ -107,12 +81,12 @@ class Database:
         return self._open()
 
     def _open(self) -> sqlite3.Connection:
-        connection = _connect(self._path, "mode=rwc")
+        connection = open_for_writing(self._path)
         try:
             if not self._checked:
-                _check(connection)
+                check(connection)
                 self._checked = True
-            self._migrate(connection)
+            migrate(connection, self._schema, self._path)
             self._inode = self._path.stat().st_ino
         except BaseException:
             connection.close()
@@ -120,26 +94,14 @@ class Database:
         self._connection = connection
         return connection
 
-    def _migrate(self, connection: sqlite3.Connection) -> None:
-        version, migrations = _version(connection), self._schema.migrations
-        if version > len(migrations):
-            raise InputError(f"{self._path} was written by a newer lwagent. Upgrade this one.")
-        if connection.execute("PRAGMA application_id").fetchone()[0] != _checksum(connection):
-            raise sqlite3.DatabaseError("its tables are not as they were made")
-        connection.executescript(SETTINGS)
-        for number, script in enumerate(migrations[version:], version + 1):
-            with connection:
-                connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}")
-                connection.execute(f"PRAGMA application_id = {_checksum(connection)}")
-
     def _failed(self, error: Exception) -> None:
-        if self._connection and not self.failing and not _is_damage(error):
+        if self._connection and not self.failing and not is_damage(error):
             # Some damage shows as a mere failure to write, which no waiting would mend.
             try:
-                _check(self._connection)
+                check(self._connection)
             except FAILURES as found:
-                error = found if _is_damage(found) else error
-        if _is_damage(error):
+                error = found if is_damage(found) else error
+        if is_damage(error):
             try:
                 return self._renew(error)
             except FAILURES as failure:
@@ -150,87 +112,15 @@ class Database:
         return self._troubles.cannot_save(self._schema.holds, error)
 
     def _renew(self, error: Exception) -> None:
-        stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-        aside = self._path.parent / DAMAGED / f"{stamp}-{secrets.token_hex(4)}"
-        aside.mkdir(parents=True)
-        # Before it is closed, which would write to it. The log first: a new file must not find it.
-        for suffix in ("-wal", "-shm", ""):
-            with suppress(FileNotFoundError):
-                name = self._path.name + suffix
-                self._path.with_name(name).rename(aside / name)
+        # Before it is closed, which would write to it.
+        aside = set_aside(self._path)
         self.close()
         self.renewals += 1
         self._troubles.tell(
-            f"The file of {self._schema.holds} is damaged ({error}). It is kept in {aside}, and a "
-            "new one takes over what can still be read. Check the disk."
+            f"The file of {self._schema.holds} is damaged ({error}). It is kept in {aside.parent}, "
+            "and a new one takes over what can still be read. Check the disk."
         )
-        _salvage(aside / self._path.name, self._open())
-
-
-def open_for_reading(path: Path) -> sqlite3.Connection:
-    """Beside a running agent, which it never holds up."""
-    connection = _connect(path, "mode=ro")
-    try:
-        _version(connection)
-    except sqlite3.OperationalError:
-        connection.close()
-        return _open_untouched(path)
-    except FAILURES:
-        connection.close()
-        raise
-    return connection
-
-
-def _open_untouched(path: Path) -> sqlite3.Connection:
-    """With no locks and no shared memory, both of which take a disk that can be written."""
-    logged = path.with_name(f"{path.name}-wal").exists()
-    connection = _connect(path, "mode=ro&vfs=unix-none" if logged else "mode=ro&immutable=1")
-    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-    return connection
-
-
-def _connect(path: Path, how: str) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?{how}"
-    connection = sqlite3.connect(uri, timeout=BUSY_S, uri=True, check_same_thread=False)
-    # One garbled letter must not cost all the rows behind it.
-    connection.text_factory = lambda text: text.decode(errors="replace")
-    return connection
-
-
-def _salvage(damaged: Path, new: sqlite3.Connection) -> None:
-    tables = new.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-    for (table,) in tables:
-        names = [column[1] for column in new.execute(f"PRAGMA table_info({table})")]
-        rows = _readable_rows(damaged, f"SELECT {', '.join(names)} FROM {table}")
-        with suppress(*FAILURES), new:
-            marks = ", ".join("?" * len(names))
-            new.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", rows)
-
-
-def _readable_rows(path: Path, query: str) -> Iterator[Any]:
-    with suppress(*FAILURES), closing(_open_untouched(path)) as connection:
-        yield from connection.execute(query)
-
-
-def _check(connection: sqlite3.Connection) -> None:
-    if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-        raise sqlite3.DatabaseError(verdict.splitlines()[-1])
-
-
-def _is_damage(error: Exception) -> bool:
-    # SQLite's two codes for it are the only ones with no subclass of their own.
-    plain = type(error) in (sqlite3.DatabaseError, UnicodeDecodeError)
-    return plain or str(error).startswith(GARBLED)
-
-
-def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _checksum(connection: sqlite3.Connection) -> int:
-    """Of the tables' definitions, in which SQLite's own check passes any slip that still parses."""
-    query = "SELECT sql FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-    return zlib.crc32("".join(sorted(sql for (sql,) in connection.execute(query))).encode()) >> 1
+        salvage(aside, self._open())
 
 
 def _exists(path: Path) -> bool:

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lwagent.store.cells import CELL, HEALTH, HEALTHS, KEYS, cells_in, merged_by
-from lwagent.store.database import FAILURES, Schema, open_for_reading
+from lwagent.store.connections import FAILURES, open_for_reading
 from lwagent.store.events import events_from
+from lwagent.store.migration import Schema
 from lwagent.store.schemas import LEDGER, TRENDS
 from lwagent.store.trends import KEPT_S_BY_STEP
 from lwagent.store.waveforms import SavedWaveform, described, waveform_paths

@@ -1,6 +1,6 @@
 """The three SQLite files. They are apart so that no event waits for a trend, or is lost with it."""
 
-from lwagent.store.database import Schema
+from lwagent.store.migration import Schema
 
 LEDGER = Schema(
     "store.sqlite",

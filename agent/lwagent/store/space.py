@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lwagent.store.baselines import BACKUP
-from lwagent.store.database import DAMAGED
+from lwagent.store.damage import DAMAGED
 from lwagent.store.schemas import TRENDS
 from lwagent.store.trends import Trends
 from lwagent.store.troubles import Troubles
