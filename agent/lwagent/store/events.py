@@ -3,15 +3,18 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict
 
 from lwagent.values.verdict import Event, EventKind, Finding, Health, Phase
+
+_WITHOUT_NAN = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 def event_text(event: Event) -> str:
     """Strict JSON, though a finding may hold numpy's numbers, or NaN."""
-    text = json.dumps(asdict(event), default=lambda number: number.item())
-    return json.dumps(json.loads(text, parse_constant=lambda _: None))
+    text = json.dumps(
+        vars(event) | {"finding": vars(event.finding)}, default=lambda number: number.item()
+    )
+    return json.dumps(_WITHOUT_NAN.decode(text))
 
 
 def events_from(texts: Iterable[str]) -> list[Event]:

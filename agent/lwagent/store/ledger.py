@@ -34,8 +34,12 @@ class Ledger:
 
     def record(self, events: Sequence[Event]) -> None:
         """They are synced to the disk when this returns, if the disk takes them."""
-        latest = {**self.open, **{event.alarm_id: event for event in events}}
-        self.open = {key: one for key, one in latest.items() if one.phase is not Phase.NORMAL}
+        latest = dict(self.open)
+        for event in events:
+            latest[event.alarm_id] = event
+            if event.phase is Phase.NORMAL:
+                del latest[event.alarm_id]
+        self.open = latest
         self._unsaved.extend(events)
         letters = [(f"{one.machine}/{one.point}/fault", event_payload(one)) for one in events]
         saved_in, self._saved_in = self._saved_in, None
@@ -52,9 +56,10 @@ class Ledger:
         self._database.close()
 
     def _write(self, saved_in: int | None, connection: sqlite3.Connection) -> None:
+        texts = [(one, event_text(one)) for one in self._unsaved]
         connection.executemany(
             "INSERT INTO events VALUES (NULL, ?, ?, ?, ?)",
-            ((one.alarm_id, one.machine, one.point, event_text(one)) for one in self._unsaved),
+            [(one.alarm_id, one.machine, one.point, text) for one, text in texts],
         )
         connection.execute(
             "DELETE FROM events WHERE number <= (SELECT max(number) FROM events) - ?",
@@ -63,12 +68,11 @@ class Ledger:
         whole = saved_in != self._database.renewals
         if whole:
             connection.execute("DELETE FROM open_alarms")
-        for key in self.open if whole else {event.alarm_id for event in self._unsaved}:
+            texts = [(one, event_text(one)) for one in self.open.values()]
+        for key, text in {one.alarm_id: text for one, text in texts}.items():
             connection.execute("DELETE FROM open_alarms WHERE alarm_id = ?", (key,))
-            if event := self.open.get(key):
-                connection.execute(
-                    "INSERT INTO open_alarms VALUES (?, ?)", (key, event_text(event))
-                )
+            if key in self.open:
+                connection.execute("INSERT INTO open_alarms VALUES (?, ?)", (key, text))
         if not whole and self.points == self._saved_points:
             return
         connection.execute("DELETE FROM points")

@@ -93,7 +93,8 @@ class Outbox:
 
     def _save(self, new: Sequence[Letter], also: Work | None) -> bool:
         def work(connection: sqlite3.Connection) -> None:
-            self._delete(connection)
+            if self._undeleted:
+                self._delete(connection)
             connection.executemany(
                 "INSERT OR REPLACE INTO outbox VALUES (?, ?, ?)",
                 ((one.seq, one.topic, to_json(one.payload)) for one in (*self._unsaved, *new)),
