@@ -2,6 +2,8 @@
 
 import json
 import stat
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -24,6 +26,11 @@ from tests.rigs.command import daemon, lwagent
 
 ACKNOWLEDGE = '{"command": "acknowledge", "machine": "fan"}'
 CAPTURE = {"command": "capture", "machine": "fan"}
+
+
+def test_the_commands_to_an_agent_start_without_numpy():
+    check = "import sys, lwagent.daemon.control, lwagent.store.reader; print(*sys.modules)"
+    assert "numpy" not in subprocess.check_output([sys.executable, "-c", check], text=True).split()
 
 
 def test_a_fitter_lists_shelves_acknowledges_relearns_and_captures(mosquitto, tmp_path):

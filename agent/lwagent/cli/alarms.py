@@ -36,6 +36,7 @@ def alarms(
 def _listed(folder: Path, past: int) -> list[Payload]:
     """The agent knows best what is open: its disk may be failing."""
     from lwagent.daemon.control import OPEN_ALARMS, NoAgentError, request
+    from lwagent.store.layout import waveform_paths
     from lwagent.store.reader import StoreReader
     from lwagent.store.schemas import LEDGER
 
@@ -52,7 +53,7 @@ def _listed(folder: Path, past: int) -> list[Payload]:
         for alarm in cleared[:past]:
             said = f"{alarm.latest.remark} It was: {alarm.latest.finding.message}"
             listed.append({**event_payload(alarm.latest), "message": said})
-    paths = {waveform.name: str(waveform.path) for waveform in reader.waveforms()}
+    paths = {path.stem: str(path) for path in waveform_paths(folder)}
     return [{**alarm, "waveform": paths.get(alarm["id"])} for alarm in listed]
 
 

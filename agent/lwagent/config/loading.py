@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from lwagent.config.document import Document, Keys
-from lwagent.config.identity import Identity
-from lwagent.config.settings import Settings
+from lwagent.config.section import Section
 from lwagent.values.errors import InputError
+
+if TYPE_CHECKING:
+    from lwagent.config.settings import Settings
 
 PLAIN_WORDS = {
     "dict_type": "expected keys with values below this",
@@ -25,12 +27,12 @@ PLAIN_WORDS = {
     "value_error": "{error}",
 }
 
-Loaded = TypeVar("Loaded", bound=Identity)
+Loaded = TypeVar("Loaded", bound=Section)
 
 
 @dataclass(frozen=True)
 class Configuration:
-    settings: Settings
+    settings: "Settings"
     place: Callable[[Keys], str] | None = None
     """None for settings that came from no file."""
 
@@ -46,13 +48,16 @@ class Configuration:
 
 
 def load_configuration(path: Path) -> Configuration:
+    # It brings numpy and all the sections, which `load_part` does without.
+    from lwagent.config.settings import Settings
+
     document = Document(path)
     return Configuration(_validated(Settings, path, document, lambda _: True), document.place)
 
 
-def load_identity(path: Path) -> Identity:
-    """Whatever is wrong with the other keys: the agent may still run on what they were before."""
-    return _validated(Identity, path, Document(path), Identity.model_fields.__contains__)
+def load_part(path: Path, kind: type[Loaded]) -> Loaded:
+    """Only the keys of `kind`. The others may be wrong by now, or be for another board."""
+    return _validated(kind, path, Document(path), kind.model_fields.__contains__)
 
 
 def _validated(

@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from lwagent.config.loading import load_identity
+from lwagent.config.identity import Identity
+from lwagent.config.loading import load_part
 from lwagent.values.commands import Result
 from lwagent.values.errors import InputError
 from lwagent.values.places import SERVICE_CONFIGURATION, SERVICE_STATE
@@ -29,7 +30,7 @@ class NoAgentError(InputError):
 
 def state_folder_of(configuration: Path) -> Path:
     """The service learns its folder from systemd, which a shell does not."""
-    identity = load_identity(configuration)
+    identity = load_part(configuration, Identity)
     is_the_services = configuration.absolute().parent == SERVICE_CONFIGURATION.parent
     if is_the_services and not identity.state_dir and not (identity.state_folder / SOCKET).exists():
         return SERVICE_STATE

@@ -5,27 +5,22 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from lwagent.config.document import Document
+from lwagent.config.loading import load_part
 from lwagent.config.mqtt import MqttSettings, TlsSettings
-from lwagent.config.section import first_error
+from lwagent.config.section import Section, first_error
 from lwagent.mqtt.logbook import KEYS
 from lwagent.values.errors import InputError
 
 OPTIONS = {key: f"--{key.replace('_', '-')}" for key in KEYS} | {"password": "--password-file"}
 
 
+class _Broker(Section):
+    mqtt: MqttSettings = MqttSettings()
+
+
 def broker_in(path: Path) -> MqttSettings:
     """Only `mqtt` is read, so the file serves on a desk that has none of its sensors or models."""
-    document = Document(path)
-    if not isinstance(document.content, dict):
-        raise InputError(f"{path} holds no settings. It needs the key mqtt.")
-    sections = {str(key).lower(): value for key, value in document.content.items()}
-    try:
-        section = sections.get("mqtt") or {}
-        return MqttSettings.model_validate(section, context={"folder": path.parent})
-    except ValidationError as invalid:
-        keys, cause = first_error(invalid)
-        raise InputError(f"{document.place(['mqtt', *keys])}: {cause}") from None
+    return load_part(path, _Broker).mqtt
 
 
 def broker_from(options: Mapping[str, object]) -> MqttSettings:

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,28 +42,32 @@ def cells_of(states: Iterable[State]) -> Cells:
     return np.array([(key, 1, x, x, x) for key, x in values if abs(x) <= LARGEST], CELL)
 
 
+def is_whole(stored: object) -> TypeGuard[bytes]:
+    """False if the disk has garbled them."""
+    return isinstance(stored, bytes) and not len(stored) % CELL.itemsize
+
+
 def cells_in(stored: object) -> Cells:
-    """Nothing, if the disk has garbled them."""
-    if isinstance(stored, bytes) and not len(stored) % CELL.itemsize:
-        return np.frombuffer(stored, CELL)
-    return np.empty(0, CELL)
+    return np.frombuffer(stored if is_whole(stored) else b"", CELL)
 
 
 def merged(*parts: Cells) -> Cells:
     """One cell for each key."""
     cells = np.concatenate(parts)
-    return merged_by(cells["key"], cells)
+    return merged_by(cells["key"], cells)[1]
 
 
-def merged_by(groups: NDArray[np.integer], cells: Cells) -> Cells:
-    """One cell for each group, in rising order."""
+def merged_by(groups: NDArray[np.integer], cells: Cells) -> tuple[NDArray[np.integer], Cells]:
+    """The groups in rising order, and one cell for each."""
     order = np.argsort(groups, kind="stable")
-    cells, firsts = cells[order], np.unique(groups[order], return_index=True)[1]
-    result = cells[firsts]
+    # `take` copies whole cells, where indexing would go field by field.
+    groups, cells = groups[order], cells.take(order)
+    firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+    result = cells.take(firsts)
     if len(result):
         counts = cells["count"].astype(float)
         result["count"] = totals = np.add.reduceat(counts, firsts)
         result["mean"] = np.add.reduceat(cells["mean"] * counts, firsts) / totals
         result["low"] = np.minimum.reduceat(cells["low"], firsts)
         result["high"] = np.maximum.reduceat(cells["high"], firsts)
-    return result
+    return groups[firsts], result

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from lwagent.store.baselines import BACKUP
 from lwagent.store.damage import DAMAGED
+from lwagent.store.layout import waveform_paths
 from lwagent.store.schemas import TRENDS
 from lwagent.store.trends import Trends
 from lwagent.store.troubles import Troubles
-from lwagent.store.waveforms import delete_waveform, waveform_paths
+from lwagent.store.waveforms import delete_waveform
 
 # Trends give way first, but a pile of waveforms must not leave a machine without any history.
 TRENDS_SHARE = 0.25

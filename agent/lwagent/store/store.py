@@ -10,12 +10,13 @@ from pathlib import Path
 from lwagent.store.baselines import Baselines
 from lwagent.store.claim import Claim
 from lwagent.store.database import Database
+from lwagent.store.layout import WAVEFORMS
 from lwagent.store.ledger import Key, Ledger
 from lwagent.store.schemas import LEDGER
 from lwagent.store.space import Space
 from lwagent.store.trends import Trends
 from lwagent.store.troubles import Troubles
-from lwagent.store.waveforms import WAVEFORMS, SavedWaveform, save_waveform
+from lwagent.store.waveforms import SavedWaveform, save_waveform
 from lwagent.values.errors import InputError
 from lwagent.values.keepsakes import Lesson, Waveform
 from lwagent.values.notices import Notify

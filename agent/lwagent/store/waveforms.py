@@ -14,10 +14,10 @@ from pathlib import Path
 import soundfile
 
 from lwagent.store.files import write_whole
+from lwagent.store.layout import waveform_path, waveform_paths
 from lwagent.values.keepsakes import Waveform
 from lwagent.values.payloads import rfc3339
 
-WAVEFORMS = "waveforms"
 # The coarsest of any file system, which is FAT's.
 FILE_TIME_STEP_S = 2
 
@@ -41,7 +41,7 @@ class SavedWaveform:
 
 
 def save_waveform(folder: Path, waveform: Waveform) -> SavedWaveform:
-    path = folder / WAVEFORMS / waveform.machine / waveform.point / f"{waveform.name}.wav"
+    path = waveform_path(folder, waveform.machine, waveform.point, waveform.name)
     facts = {
         "start": float(waveform.start),
         "rate_hz": float(waveform.rate_hz),
@@ -65,10 +65,6 @@ def save_waveform(folder: Path, waveform: Waveform) -> SavedWaveform:
 def delete_waveform(path: Path) -> None:
     path.unlink()
     _write_index(path.parent)
-
-
-def waveform_paths(folder: Path) -> list[Path]:
-    return list((folder / WAVEFORMS).glob("*/*/*.wav"))
 
 
 def described(paths: list[Path]) -> list[SavedWaveform]:

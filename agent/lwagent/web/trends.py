@@ -23,7 +23,7 @@ SIDES = "low", "mean", "high"
 def trend(sight: Sight, reader: StoreReader, span_s: float, keys: Sequence[str]) -> Payload:
     end = time.time()
     start = end - span_s
-    stored = reader.trend(*sight.spec.key, start, end)
+    stored = reader.trend(*sight.spec.key, start, end, readings=keys)
     # Sorted, since the clock may have been set back.
     recent = sorted(sight.recent.copy(), key=lambda state: state.time)
     recent = [state for state in recent if start <= state.time <= end]
