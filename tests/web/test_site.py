@@ -125,7 +125,7 @@ def test_answers_take_a_twentieth_of_a_core_however_slow_the_board(monkeypatch, 
         clock["spent"] += cost_s
         return "curves"
 
-    answers = ration.Ration(ThreadPoolExecutor(1))
+    answers = ration.Ration(ThreadPoolExecutor(1).submit)
     for tick in range(1200):
         clock["now"] = tick / 2
         for point in range(points):
@@ -141,7 +141,7 @@ def test_a_broken_signal_is_still_shown(tmp_path, spoil, calibrated):
     rig = Rig(start=time.time() - 7, **knowing(1480)).feed(noise, calibrated)
     board = posted(rig.feed(np.float32(spoil) * noise, calibrated, continues=False))
     with closing(Store(tmp_path, 1e9, print)) as store, ThreadPoolExecutor(1) as chores:
-        client = make_app(WebSettings(), board, Services(store, None, chores)).test_client()
+        client = make_app(WebSettings(), board, Services(store, None, chores.submit)).test_client()
         point = "/api/points/fan/drive_end"
         for path in ("/api/overview", "/metrics", point, f"{point}/trend"):
             assert client.get(path).status_code == 200

@@ -56,7 +56,7 @@ class Agent:
         self._inbox = stack.enter_context(closing(Inbox()))
         self.desk = stack.enter_context(closing(Desk(self.store)))
         self._remote, self._readings = Remote(self.desk), Readings({})
-        services = Services(self.store, self.desk.ask_in_json, self._worker.thread)
+        services = Services(self.store, self.desk.ask_in_json, self._worker.hurry)
         self._site = stack.enter_context(closing(Site(services, self.notices.post)))
         self._monitor = Monitor([], self._worker.start)
         self.adopt(configuration, plant)

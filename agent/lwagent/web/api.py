@@ -18,7 +18,7 @@ from lwagent.store.reader import AlarmHistory, StoreReader
 from lwagent.store.waveforms import SavedWaveform
 from lwagent.values.errors import InputError, suggestion
 from lwagent.values.payloads import Payload, rfc3339
-from lwagent.values.verdict import NUMERIC_READINGS
+from lwagent.values.verdict import NUMERIC_READINGS, Event
 from lwagent.web import views
 from lwagent.web.board import RECENT_STATES, Board, Sight
 from lwagent.web.ration import Ration
@@ -42,8 +42,8 @@ class _Label(BaseModel, extra="forbid"):
 class Api:
     def __init__(self, board: Board, services: Services) -> None:
         self._board, self._store, self._ask = board, services.store, services.ask
-        self._reader, self._curves = StoreReader(self._store.folder), Ration(services.chores)
-        self._trends = Ration(futures.ThreadPoolExecutor(1, "trends"))
+        self._reader, self._curves = StoreReader(self._store.folder), Ration(services.hurry)
+        self._trends = Ration(futures.ThreadPoolExecutor(1, "trends").submit)
 
     def routes(self) -> Blueprint:
         routes = Blueprint("api", __name__)
@@ -87,10 +87,11 @@ class Api:
 
     def alarms(self) -> Response:
         latest = self._reader.alarms(limit=_number("limit", ALARMS, 1, MOST_ALARMS))
-        still_open = [self._history(alarm_id) for alarm_id in self._store.ledger.open]
-        known = {history.latest.alarm_id for history in still_open}
-        past = [history for history in latest if history.latest.alarm_id not in known]
-        return _json({"alarms": [views.alarm_details(one) for one in (*still_open, *past)]})
+        still_open = self._store.ledger.open
+        stored = self._reader.histories(list(still_open))
+        listed = [_up_to(event, stored.get(key)) for key, event in still_open.items()]
+        listed += [history for history in latest if history.latest.alarm_id not in still_open]
+        return _json({"alarms": [views.alarm_details(history) for history in listed]})
 
     def alarm(self, alarm_id: str) -> Response:
         history = self._history(alarm_id)
@@ -149,14 +150,10 @@ class Api:
         raise NotFound(f'This agent watches no point "{point}" on a machine "{machine}".')
 
     def _history(self, alarm_id: str) -> AlarmHistory:
-        """While the disk takes nothing, an open alarm's latest event is in memory alone."""
         latest, stored = self._store.ledger.open.get(alarm_id), self._reader.alarm(alarm_id)
-        events = list(stored.events) if stored else []
-        if latest and latest not in events:
-            events.append(latest)
-        if not events:
-            raise NotFound(f'No alarm has the id "{alarm_id}".')
-        return AlarmHistory(events)
+        if history := _up_to(latest, stored) if latest else stored:
+            return history
+        raise NotFound(f'No alarm has the id "{alarm_id}".')
 
     def _saved(self, history: AlarmHistory) -> SavedWaveform | None:
         event = history.latest
@@ -166,6 +163,12 @@ class Api:
         if saved := self._saved(history):
             return saved
         raise NotFound("No waveform is kept for this alarm.")
+
+
+def _up_to(latest: Event, stored: AlarmHistory | None) -> AlarmHistory:
+    """While the disk takes nothing, an open alarm's latest event is in memory alone."""
+    events = stored.events if stored else ()
+    return AlarmHistory(events if latest in events else [*events, latest])
 
 
 def _body() -> str:

@@ -2,10 +2,13 @@
 
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import CancelledError, Executor
+from concurrent.futures import CancelledError
+from functools import partial
 from typing import NamedTuple
 
 from werkzeug.exceptions import ServiceUnavailable
+
+from lwagent.web.site import Submit
 
 # Of one core, for all the answers that are asked for again and again.
 CPU_SHARE = 0.05
@@ -21,15 +24,15 @@ class _Kept(NamedTuple):
 
 
 class Ration:
-    def __init__(self, thread: Executor) -> None:
-        """`thread` has a single worker."""
-        self._thread = thread
+    def __init__(self, submit: Submit) -> None:
+        """`submit` leads to a single thread."""
+        self._submit = submit
         self._kept: dict[Hashable, _Kept] = {}
 
     def get(self, key: Hashable, keep_s: float, make: Callable[[], str]) -> str:
         """An answer serves for `keep_s`, or longer where the board is too slow for that."""
         try:
-            answer = self._thread.submit(self._get, key, keep_s, make)
+            answer = self._submit(partial(self._get, key, keep_s, make))
         except RuntimeError:
             raise ServiceUnavailable(STOPPING) from None
         try:

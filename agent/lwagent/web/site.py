@@ -1,9 +1,9 @@
 """The daemon's side of the page, through changes of settings."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from lwagent.config.settings import Settings
 from lwagent.config.web import WebSettings
@@ -17,6 +17,8 @@ from lwagent.web.board import Board
 if TYPE_CHECKING:
     from lwagent.web.server import Server
 
+Submit: TypeAlias = Callable[[Callable[[], str]], Future[str]]
+
 
 @dataclass(frozen=True)
 class Services:
@@ -25,8 +27,8 @@ class Services:
     store: Store
     ask: Callable[[str, str], Future[Result]]
     """Takes a command in JSON, and its sender's name."""
-    chores: Executor
-    """The thread of the diagnoses. Curves on another would double the memory that those take."""
+    hurry: Submit
+    """To the thread of the diagnoses. Curves on another would double the memory that those take."""
 
 
 class Site:
