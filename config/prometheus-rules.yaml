@@ -43,6 +43,14 @@ groups:
           summary: "{{ $labels.instance }} keeps losing samples"
           description: The board is overloaded, or a sensor's link is poor.
 
+      - alert: AgentLostBroker
+        expr: lwagent_broker_connected == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has no connection to its broker"
+          description: Its log says why. It goes on watching, and keeps its events.
+
       - alert: AgentCannotPublish
         expr: lwagent_outbox_messages > 0
         for: 5m

@@ -9,6 +9,7 @@ tests:
       - {series: 'lwagent_state_age_seconds{instance="a", machine="fan", point="end"}', values: 1+0x32}
       - {series: 'lwagent_dropped_samples_total{instance="a"}', values: 0 0 500+0x30}
       - {series: 'lwagent_outbox_messages{instance="a"}', values: 0 3 3 0+0x29}
+      - {series: 'lwagent_broker_connected{instance="a"}', values: 1 0 0 1+0x29}
       - {series: 'lwagent_store_degraded{instance="a"}', values: 0+0x32}
       - {series: 'lwagent_open_alarms{state="acknowledged", fault="ball"}', values: 1+0x32}
       - {series: 'lwagent_open_alarms{state="shelved", fault="sensor_fault"}', values: 1+0x32}
@@ -23,6 +24,7 @@ tests:
       - {series: 'lwagent_state_age_seconds{instance="b", machine="fan", point="two"}', values: 0+60x30}
       - {series: 'lwagent_dropped_samples_total{instance="c"}', values: 0+100x30}
       - {series: 'lwagent_outbox_messages{instance="d"}', values: 3+0x30}
+      - {series: 'lwagent_broker_connected{instance="h"}', values: 0+0x30}
       - {series: 'lwagent_store_degraded{instance="e"}', values: 1+0x30}
       - {series: 'lwagent_open_alarms{instance="f", state="unacknowledged", fault="ball"}', values: 1+0x30}
       - {series: 'lwagent_open_alarms{instance="g", state="unacknowledged", fault="sensor_fault"}', values: 1+0x30}
@@ -37,3 +39,4 @@ tests:
           - {labels: '{alertname="AgentStoreDegraded", instance="e"}', value: 1}
           - {labels: '{alertname="MachineFault", instance="f"}', value: 1}
           - {labels: '{alertname="SensorFault", instance="g"}', value: 1}
+          - {labels: '{alertname="AgentLostBroker", instance="h"}', value: 1}

@@ -114,7 +114,7 @@ class Agent:
         if self._telemetry.due(moment):
             report = self._telemetry.report(moment, self.store.telemetry)
             self._uplink.publisher.publish_telemetry(report)
-            self._site.board.telemetry = report
+            self._site.board.telemetry = {**report, "broker_connected": self._uplink.up}
 
     def _rearrange(self, plant: Plant) -> None:
         """A machine's points judge together, so they stay or begin anew together."""

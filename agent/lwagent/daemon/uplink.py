@@ -43,6 +43,10 @@ class Uplink:
         self._connection = Connection(name, mqtt, [*topics, *[self.command_topic] * mqtt.commands])
         self.publisher = Publisher(name, self._connection, self._outbox, self._timed)
 
+    @property
+    def up(self) -> bool:
+        return bool(self._connection and self._connection.up)
+
     def heard(self) -> Iterator[Message]:
         return self._connection.heard() if self._connection else iter(())
 

@@ -33,6 +33,7 @@ READINGS = {
 TELEMETRY = {
     "windows_total": ("windows_total", 1, "Windows classified."),
     "dropped_samples_total": ("dropped_samples_total", 1, "Samples lost to overflow or overload."),
+    "broker_connected": ("broker_connected", 1, "1 while the agent has its broker."),
     "outbox_messages": ("outbox_messages", 1, "Events that the broker has not acknowledged."),
     "store_mb": ("store_size_bytes", 1e6, "What the store takes on its disk."),
     "temperature_c": ("board_temperature_celsius", 1, "The hottest thermal zone."),

@@ -19,6 +19,7 @@ export function systemView(main, signal) {
       ["From verdict to broker", times("publish")],
       ["Windows classified", had("windows_total", (count) => count.toLocaleString())],
       ["Dropped samples", had("dropped_samples_total", (count) => (count ? count.toLocaleString() : "None"))],
+      ["Broker", had("broker_connected", (connected) => (connected ? "Connected" : "Not connected. The log says why"))],
       ["Outbox", had("outbox_messages", (count) => (count ? `${count} event(s) wait for the broker` : "Empty"))],
       ["Store", had("store_mb", (mb) => told.store_problem ?? `${figure(mb)} MB, in order`)],
       ["Processor", had("cpu_percent", (share) => `${share.toFixed(0)}% of one core`)],
