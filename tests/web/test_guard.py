@@ -119,7 +119,20 @@ def test_the_network_is_not_let_in_without_a_good_password(tmp_path, web, words)
     assert "hunter2" not in refusal
 
 
-@pytest.mark.parametrize("web", [{"host": "board"}, {"host": ""}, {"names": "*"}, {"port": 0}])
+@pytest.mark.parametrize("name", ["2001:db8::7", "[2001:DB8:0::7]"])
+def test_a_listed_ipv6_address_is_known_in_any_spelling(name):
+    def ask(host):
+        admit(Request.from_values(headers={"Host": host}), WebSettings(names=name))
+
+    ask("[2001:db8::7]:8080")
+    ask("[2001:0db8:0:0::7]")
+    with pytest.raises(Forbidden):
+        ask("[2001:db8::8]:8080")
+
+
+@pytest.mark.parametrize(
+    "web", [{"host": "board"}, {"host": ""}, {"names": "*"}, {"names": "[::2]:80"}, {"port": 0}]
+)
 def test_a_slip_in_the_settings_is_refused(web):
     with pytest.raises(ValidationError):
         WebSettings(**web)

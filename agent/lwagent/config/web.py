@@ -1,6 +1,7 @@
 """The `web` section."""
 
 import re
+from contextlib import suppress
 from ipaddress import ip_address
 from typing import Annotated
 
@@ -12,6 +13,15 @@ from lwagent.config.section import listed
 
 # Nothing slows down someone who guesses, so the password must.
 LEAST_PASSWORD_BYTES = 12
+
+
+def _host_name(name: str) -> str:
+    """As a browser spells it, but for the brackets round an IPv6 address."""
+    with suppress(ValueError):
+        return str(ip_address(name.strip("[]")))
+    if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+        raise ValueError("expected host names or addresses, without http://, a port or a *")
+    return name.lower()
 
 
 class WebSettings(DiscreetSection):
@@ -57,9 +67,7 @@ class WebSettings(DiscreetSection):
     @field_validator("names")
     @classmethod
     def _names_alone(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if not all(re.fullmatch(r"[\w.-]+", name, re.ASCII) for name in names):
-            raise ValueError("expected host names or addresses, without http://, a port or a *")
-        return tuple(name.lower() for name in names)
+        return tuple(map(_host_name, names))
 
     @model_validator(mode="after")
     def _guarded(self) -> "WebSettings":

@@ -50,11 +50,12 @@ def _is_own(host: str, settings: WebSettings) -> bool:
         name = urlsplit(f"//{host}").hostname
     except ValueError:
         return False
+    with suppress(ValueError):
+        if (address := ip_address(name or "")).is_loopback:
+            return True
+        name = str(address)
     if name in ("localhost", settings.host, *settings.names):
         return True
-    with suppress(ValueError):
-        if ip_address(name or "").is_loopback:
-            return True
     if settings.on_loopback:
         return False
     board = socket.gethostname().lower()
