@@ -8,9 +8,10 @@ import pytest
 import soundfile
 from playwright.sync_api import expect
 
+from lwagent.mqtt.broker import free_port
 from tests.rigs.broker import PASSWORD
 from tests.rigs.browser import DESKTOP, PATIENCE_MS, PHONE, chromium, visit
-from tests.rigs.command import COMMAND
+from tests.rigs.command import COMMAND, daemon, write_configuration
 from tests.rigs.web import Client
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -155,9 +156,42 @@ def test_a_verdict_or_a_signal_that_has_stopped_coming_looks_stale(browser, plan
         expect(page.locator(".live .grid")).to_have_css("filter", "grayscale(1)")
 
 
-def test_a_reload_that_takes_a_points_signal_or_the_point_away_leaves_nothing_looking_live(
-    browser, plant
+def test_an_open_page_follows_a_reload_that_takes_a_channel_or_a_point_away(
+    browser, tmp_path, mosquitto
 ):
+    client, sensors = Client(free_port()), {"one": {"type": "simulator", "channels": 2}}
+
+    def configure(*channels):
+        points = {"other": {"sensor": "one"}}
+        points |= {"end": {"sensor": "one", "channels": channels}} if channels else {}
+        return write_configuration(
+            tmp_path, mosquitto.port, sensors, points, web={"port": client.port}
+        )
+
+    def reload(*channels):
+        configure(*channels)
+        process.send_signal(signal.SIGHUP)
+
+    with daemon(configure(0, 1)) as process:
+        client.wait_for("overview")
+        with (
+            visit(browser, f"{client.url}#/points/fan/end") as page,
+            visit(browser, f"{client.url}#/trends") as trends,
+        ):
+            page.get_by_label("Channel").select_option(label="Channel 2 of 2")
+            expect(trends.locator("section:visible")).to_have_count(2)
+            reload(0)
+            expect(page.get_by_label("Channel")).to_have_count(0)
+            expect(chart(page, "Waveform").locator("canvas")).to_be_visible()
+            reload()
+            expect(page.locator("main")).to_contain_text('watches no point "end"')
+            expect(page.get_by_text("Live signal")).to_be_hidden()
+            expect(trends.locator("section:visible")).to_have_count(1)
+            for one in (page, trends):
+                one.errors[:] = [error for error in one.errors if "status of 40" not in error]
+
+
+def test_a_signal_or_a_verdict_that_cannot_be_had_leaves_nothing_looking_live(browser, plant):
     with visit(browser, f"{plant.client.url}#/points/fan/loud", **LOGIN) as page:
         plots = page.locator(".live canvas:visible")
         expect(plots).to_have_count(5)

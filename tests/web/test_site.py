@@ -11,7 +11,10 @@ import numpy as np
 import psutil
 import pytest
 
+from lwagent.config.loading import load_configuration
 from lwagent.config.web import WebSettings
+from lwagent.daemon.agent import running_agent
+from lwagent.monitor.spec import Limits
 from lwagent.mqtt.broker import free_port
 from lwagent.store.store import Store
 from lwagent.values.verdict import Event, Health
@@ -70,6 +73,21 @@ def test_the_page_waits_for_a_taken_port_and_follows_reloads_while_the_watch_goe
             wait_until(lambda: addresses() == wanted, wanted)  # noqa: B023
 
 
+def test_the_metrics_say_whether_the_broker_is_connected(tmp_path, mosquitto, monkeypatch):
+    monkeypatch.setattr("lwagent.daemon.telemetry.INTERVAL_S", 0.1)
+    client = Client(free_port())
+    path = on_tape(tmp_path, mosquitto.port, {"end": QUIET}, web={"port": client.port})
+
+    def shows(line):
+        wait_until(lambda: agent.turn() or line in client.ask("/metrics").body, line)
+
+    with running_agent(load_configuration(path)) as agent:
+        shows(b"\nlwagent_broker_connected 1.0")
+        mosquitto.kill()
+        shows(b"\nlwagent_broker_connected 0.0")
+        assert client.get("system")["broker_connected"] is False
+
+
 def test_the_daemon_loads_no_web_library_until_it_is_asked_to():
     check = "import sys, lwagent.daemon.agent; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
@@ -102,6 +120,15 @@ def test_a_reload_that_changes_a_point_leaves_no_hole_in_its_trend(tmp_path):
         client = make_app(WebSettings(), board, Services(store, None, None)).test_client()
         trend = client.get("/api/points/fan/drive_end/trend?seconds=600").json
     assert trend["readings"]["rms_g"]["mean"] == [pytest.approx(state.readings["rms_g"], 1e-3)]
+
+
+def test_no_answer_is_kept_through_a_reload_that_changes_its_point(tmp_path):
+    board = posted(Rig(model=MODEL).play(1, 1, 1))
+    with closing(Store(tmp_path, 1e9, print)) as store:
+        client = make_app(WebSettings(), board, Services(store, None, None)).test_client()
+        client.get(path := "/api/points/fan/drive_end/trend")
+        board.watch(Rig(thresholds={"rms_g": Limits(7, None)}).monitor.points)
+        assert 7 in [limit["value"] for limit in client.get(path).json["limits"]]
 
 
 def test_stopping_a_damaged_machine_does_not_move_it_down_the_list():

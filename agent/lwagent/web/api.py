@@ -73,16 +73,17 @@ class Api:
         return _json(views.point_details(self._sight(machine, point)))
 
     def point_curves(self, machine: str, point: str) -> Response:
-        sight, channel = self._sight(machine, point), _channel()
-        key = machine, point, channel
+        key = self._board.arranged, machine, point, (channel := _channel())
+        sight = self._sight(machine, point)
         return _shared(self._curves, key, CURVES_KEPT_S, lambda: live_curves(sight, channel))
 
     def point_trend(self, machine: str, point: str) -> Response:
-        sight, span_s = self._sight(machine, point), _number("seconds", DAY_S, 1, LONGEST_TREND_S)
+        arranged, sight = self._board.arranged, self._sight(machine, point)
+        span_s = _number("seconds", DAY_S, 1, LONGEST_TREND_S)
         keys = tuple(dict.fromkeys(request.args.getlist("reading"))) or NUMERIC_READINGS
         for name in set(keys) - set(NUMERIC_READINGS):
             raise InputError(f'There is no reading "{name}". {suggestion(name, NUMERIC_READINGS)}')
-        key, keep_s = (machine, point, span_s, keys), span_s / RECENT_STATES
+        key, keep_s = (arranged, machine, point, span_s, keys), span_s / RECENT_STATES
         return _shared(self._trends, key, keep_s, lambda: trend(sight, self._reader, span_s, keys))
 
     def alarms(self) -> Response:
@@ -113,7 +114,7 @@ class Api:
         samples = soundfile.read(saved.path, dtype="float32", always_2d=True)[0].T
         return _shared(
             self._curves,
-            (saved, channel, event.finding),
+            (saved, channel, parts, event.finding),
             SAVED_CURVES_KEPT_S,
             lambda: saved_curves(saved, samples, channel, parts, event.finding),
         )

@@ -48,6 +48,8 @@ class Board:
         self.provider: str | None = None
         self.telemetry: Payload = {}
         self.sights: dict[Key, Sight] = {}
+        self.arranged = 0.0
+        """When the points last changed. Look at it before them, which are replaced first."""
         self._points: Mapping[Key, Point] = {}
 
     @property
@@ -59,7 +61,8 @@ class Board:
             key: self.sights[key] if point is self._points.get(key) else self._fresh(point.spec)
             for key, point in points.items()
         }
-        self._points = dict(points)
+        if points != self._points:
+            self._points, self.arranged = dict(points), time.time()
 
     def post(self, state: State) -> None:
         if point := self._points.get(key := (state.machine, state.point)):

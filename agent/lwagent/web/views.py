@@ -27,6 +27,7 @@ def facts(board: Board) -> dict[str, str]:
 
 
 def overview(board: Board, open_alarms: Iterable[Event]) -> Payload:
+    arranged = rfc3339(board.arranged)
     events = sorted(open_alarms, key=_alarm_urgency, reverse=True)
     alarms: dict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in events:
@@ -37,6 +38,7 @@ def overview(board: Board, open_alarms: Iterable[Event]) -> Payload:
     return {
         "agent": board.agent,
         "time": rfc3339(time.time()),
+        "arranged": arranged,
         "machines": [
             {"machine": name, "standing": points[0]["standing"], "points": points}
             for name, points in machines.items()

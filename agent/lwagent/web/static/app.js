@@ -2,6 +2,7 @@
 //
 // A view is a function of the page's `main`, a signal that ends it, and the parts of its address.
 // It may give a function, which is then called with each new overview.
+// It begins anew when the agent's points have changed.
 
 import { Refusal, follow } from "./api.js";
 import { fill, h } from "./dom.js";
@@ -55,7 +56,9 @@ function frame() {
 }
 
 function hear(answer) {
+  const rearranged = overview && answer.arranged !== overview.arranged;
   [overview, heardAt, refusal] = [answer, Date.now(), undefined];
+  if (rearranged) return route();
   update?.(overview);
   frame();
 }

@@ -21,11 +21,9 @@ export function pointView(main, signal, machine, point) {
   const [verdict, baseline, models] = [h("div"), h("section.card.wide"), h("div.grid")];
   const bands = new Chart(signal, 200, true);
   const [live, trends] = [liveSignal(signal, place), trendsOf(signal, place)];
+  const rest = h("div", live.element, trends, h("h2", "Change from normal"), h("div.grid", baseline, bands.element), models);
   let [details, alarms] = [undefined, []];
-  main.append(
-    h("h1", placeOf(place)), verdict, live.element, trends,
-    h("h2", "Change from normal"), h("div.grid", baseline, bands.element), models,
-  );
+  main.append(h("h1", placeOf(place)), verdict, rest);
 
   const grey = (stale) => [baseline, models, bands.element].forEach((part) => part.classList.toggle("stale", stale));
   function show() {
@@ -43,6 +41,7 @@ export function pointView(main, signal, machine, point) {
   follow(signal, () => 1, () => pointPath(place), (answer) => show((details = answer)), fail);
   return (overview) => {
     alarms = overview.alarms.filter(isAt(place));
+    rest.hidden = !overview.machines.some((one) => one.points.some(isAt(place)));
     live.age(overview.time);
     if (details) show();
   };

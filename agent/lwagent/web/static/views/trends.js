@@ -8,9 +8,8 @@ import { READINGS, placeOf, pointPath } from "../words.js";
 
 export function trendsView(main, signal) {
   const grid = h("div.grid.small");
-  let [reading, reloads, places, ending] = [undefined, []];
+  let [reading, reloads] = [];
   const reload = () => reloads.forEach((one) => one());
-  signal.addEventListener("abort", () => ending?.abort());
 
   function begin(points) {
     const known = (one) => points.some((point) => one.keys.some((key) => key in point));
@@ -18,23 +17,14 @@ export function trendsView(main, signal) {
     const names = READINGS.map((one, at) => [at, one.name]);
     const readings = choice("Reading", names, READINGS.indexOf(reading), ({ value }) => reload((reading = READINGS[value])));
     main.append(h("div.row.heading", h("h1", "Trends"), readings, span.choice(reload)), h("p.note", KEY), grid);
+    reloads = points.map(chartOf);
   }
   function chartOf(point) {
-    const chart = new Chart(ending.signal, 160);
+    const chart = new Chart(signal, 160);
     const title = h("a", { href: `#/${pointPath(point)}` }, placeOf(point));
     const show = (trend) => drawTrend(chart, title, reading, trend) || chart.say(title, "No such reading in this time.");
     grid.append(chart.element);
-    return follow(ending.signal, span.everyS, () => trendPath(point, reading.keys), show, (error) => chart.say(title, why(error)));
+    return follow(signal, span.everyS, () => trendPath(point, reading.keys), show, (error) => chart.say(title, why(error)));
   }
-  return ({ machines }) => {
-    const points = machines.flatMap((machine) => machine.points);
-    const now = String(points.map(placeOf).sort());
-    if (now === places) return;
-    if (!places) begin(points);
-    places = now;
-    ending?.abort();
-    ending = new AbortController();
-    grid.replaceChildren();
-    reloads = points.map(chartOf);
-  };
+  return ({ machines }) => reloads ?? begin(machines.flatMap((machine) => machine.points));
 }
