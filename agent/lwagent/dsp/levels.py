@@ -34,8 +34,9 @@ class Moments:
         shifted = samples.astype(np.float64)
         shifted -= self._origin
         squares = shifted * shifted
-        for row, (first, second) in enumerate(zip(shifted, squares, strict=True)):
-            self._sums[:, row] += first.sum(), first @ first, first @ second, second @ second
+        pairs = (shifted, squares), (squares, squares)
+        higher = (np.einsum("ij,ij->i", *pair) for pair in pairs)
+        self._sums += [shifted.sum(axis=1), squares.sum(axis=1), *higher]
         self._frames += samples.shape[1]
         np.minimum(self._lowest, samples.min(axis=1), out=self._lowest)
         np.maximum(self._highest, samples.max(axis=1), out=self._highest)

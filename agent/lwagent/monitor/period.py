@@ -57,7 +57,7 @@ class Period:
         self.seconds = sum(run.frames for run in self.runs) / self.rate_hz
         self.stands_for_s = max(since_s, self.seconds)
         """A snapshot stands for the time since the one before."""
-        self.samples = max(self.runs, key=lambda run: run.frames).samples
+        self.samples = longest_run(self.runs).samples
         """The longest run, from which all below is measured."""
         self.shaft_hz: float | None = None
 

@@ -5,7 +5,6 @@ from statistics import fmean, median_low
 
 import numpy as np
 
-from lwagent.dsp.spectrum import spectrum_of
 from lwagent.dsp.velocity import ISO_BAND, SLOW_ISO_BAND, velocity_rms_mm_s
 from lwagent.monitor.layer import MACHINE, Assessment, Assessments, Layer, explained, suspected
 from lwagent.monitor.period import Period
@@ -82,7 +81,7 @@ def _band(shaft_hz: float | None) -> tuple[float, float]:
 
 def _velocity(stretch: Stretch) -> tuple[float, float]:
     """Of the worst direction, with the frequency that adds most to it."""
-    spectrum, band = spectrum_of(stretch.samples, stretch.rate_hz), _band(stretch.shaft_hz)
+    spectrum, band = stretch.spectrum(), _band(stretch.shaft_hz)
     velocities, inside = velocity_rms_mm_s(spectrum, band), spectrum.within(band)
     hz = spectrum.hz[inside]
     shares = spectrum.power[velocities.argmax(), inside] / hz**2

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from lwagent.dsp.spectrum import Spectrum, spectrum_of
 from lwagent.monitor.period import Period
 from lwagent.values.jobs import Chore
 from lwagent.values.signal import Samples
@@ -29,6 +30,11 @@ class Stretch:
     samples: Samples
     rate_hz: float
     shaft_hz: float | None
+    known_spectrum: Spectrum | None = None
+    """A period's, where that is all of the stretch."""
+
+    def spectrum(self) -> Spectrum:
+        return self.known_spectrum or spectrum_of(self.samples, self.rate_hz)
 
 
 class Stretches(Generic[Result]):
@@ -58,7 +64,8 @@ class Stretches(Generic[Result]):
             if not run.continues:
                 self.flush()
             self._frames_since_result += run.frames
-            self._held.append(Stretch(run.samples, period.rate_hz, period.shaft_hz))
+            known = period.spectrum if run.samples is period.samples and not self._held else None
+            self._held.append(Stretch(run.samples, period.rate_hz, period.shaft_hz, known))
             if self._held_frames >= (1 - SLACK) * self._frames:
                 self._hand_out()
                 self._had_whole = True
@@ -82,6 +89,8 @@ class Stretches(Generic[Result]):
         self._start(Chore(partial(self._work, held, most_frames), self._take))
 
     def _work(self, held: list[Stretch], most_frames: int) -> Result:
+        if len(held) == 1 and held[0].samples.shape[1] <= most_frames:
+            return self._measure(held[0])
         samples = np.concatenate([part.samples for part in held], axis=1)[:, :most_frames]
         speeds = [part.shaft_hz for part in held if part.shaft_hz]
         return self._measure(Stretch(samples, held[-1].rate_hz, fmean(speeds) if speeds else None))
