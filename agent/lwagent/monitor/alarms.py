@@ -55,6 +55,9 @@ class Alarms:
             key: one for key, one in self.entries.items() if one.alarm.phase is not Phase.NORMAL
         }
 
+    def standing(self, subject: str) -> Finding | None:
+        return self.entries[subject].alarm.standing if subject in self.entries else None
+
     def update(self, now: Instant, finding: Finding) -> Iterator[Event]:
         entry = self._entry(finding.subject)
         return self._events(now, entry, entry.alarm.update(finding))

@@ -6,7 +6,7 @@ from lwagent.diagnosis.baseline import Baseline
 from lwagent.diagnosis.memory import from_text, to_text
 from lwagent.diagnosis.states import Sample
 from lwagent.monitor.anomaly import BaselineLayer, anomaly, anomaly_score, sample_of, surge
-from lwagent.monitor.layer import Assessment, Assessments, all_findings
+from lwagent.monitor.layer import MACHINE, Assessment, Assessments, Standing, all_findings
 from lwagent.monitor.period import Period
 from lwagent.monitor.spec import PointSpec
 from lwagent.values.keepsakes import Lesson
@@ -24,21 +24,21 @@ REACH = 0.15
 
 
 class LearnedBaseline(BaselineLayer):
-    def __init__(self, point: PointSpec, text: str | None, keep: Callable[[Lesson], None]) -> None:
+    def __init__(
+        self, point: PointSpec, text: str | None, keep: Callable[[Lesson], None], standing: Standing
+    ) -> None:
         current, *successors = from_text(text) if text else [Baseline()]
         super().__init__(current)
         self._successor = next(iter(successors), None)
         for baseline in (current, *successors):
             baseline.learning_s = point.learning_s
-        self._point, self._keep = point, keep
+        self._point, self._keep, self._standing = point, keep, standing
         self._lasting_s = min(LASTING_S, LASTING_SHARE * point.learning_s)
         self._heard: Sample | None = None
         self._shaft_hz: float | None = None
         self._changed_s = self._unsaved_s = 0.0
         self._taught = False
         self._knocked = 0
-        self.standing: Finding | None = None
-        """The machine's alarm at this point."""
 
     def relearn(self) -> None:
         fresh = Baseline(self._point.learning_s)
@@ -70,12 +70,12 @@ class LearnedBaseline(BaselineLayer):
             self.baseline, self._successor = Baseline(self._point.learning_s), None
         for baseline in self._baselines:
             baseline.calibrated = period.calibrated
-            if self._heard and not period.calibrated and not self.standing:
+            if self._heard and not period.calibrated and not self._standing(MACHINE):
                 baseline.forget_standstill(self._heard)
 
     def conclude(self, so_far: Assessments) -> Assessment:
         finding = self._judge(self._heard, so_far) if self._heard else None
-        others = [one for one in (*all_findings(so_far), self.standing) if one]
+        others = [one for one in (*all_findings(so_far), self._standing(MACHINE)) if one]
         clean = not any(one.abnormal and one.source != self.name for one in others)
         clean &= not (finding and finding.abnormal)
         for baseline in self._baselines:

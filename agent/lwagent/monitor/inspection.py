@@ -9,7 +9,7 @@ from lwagent.monitor.baseline import LearnedBaseline
 from lwagent.monitor.classifier import classifier_layer
 from lwagent.monitor.diagnosis import diagnosis_layer
 from lwagent.monitor.indicators import Indicators
-from lwagent.monitor.layer import Assessment, Assessments, Blind, Layer
+from lwagent.monitor.layer import Assessment, Assessments, Blind, Layer, Standing
 from lwagent.monitor.period import Period
 from lwagent.monitor.quality import (
     FLAT,
@@ -36,14 +36,18 @@ NO_SIGNAL = "no usable signal"
 
 class Inspection:
     def __init__(
-        self, spec: PointSpec, start: Start, lesson: str | None, keep: Callable[[Lesson], None]
+        self,
+        spec: PointSpec,
+        start: Start,
+        lesson: str | None,
+        keep: Callable[[Lesson], None],
+        standing: Standing,
     ) -> None:
         self.speed, self.running = Speedometer(spec, start), Running(spec.running)
         self.classifier = classifier_layer(spec)
-        self.thresholds = Thresholds(spec.thresholds, spec.alarms.deadband)
         self.baseline: BaselineLayer | None = None
         if not spec.whole:
-            self.baseline = LearnedBaseline(spec, lesson, keep)
+            self.baseline = LearnedBaseline(spec, lesson, keep, standing)
         elif spec.reference:
             self.baseline = GivenBaseline(spec.reference)
         self._continuity = Continuity(len(spec.rows), spec.rate_hz)
@@ -54,7 +58,7 @@ class Inspection:
             self.classifier,
             Severity(spec, start),
             self.baseline or Blind("baseline", "it takes healthy recordings to compare with"),
-            self.thresholds,
+            Thresholds(spec.thresholds, spec.alarms.deadband, standing),
         )
         self._signals: list[Finding] = []
         self._measurable: Period | None = None
@@ -77,8 +81,10 @@ class Inspection:
         for layer in self._layers:
             layer.interrupt()
 
-    def conclude(self) -> tuple[Finding, Assessments]:
+    def conclude(self, since_s: float) -> tuple[Finding, Assessments]:
         """On the signal since the last call, and on the machine."""
+        if isinstance(self.baseline, LearnedBaseline):
+            self.baseline.pass_time(since_s)
         signals, self._signals = self._signals, []
         if (signal := _overall(signals)).abnormal:
             return signal, {"all": self._unjudged(signal)}

@@ -1,7 +1,7 @@
 """A layer is one way of judging a machine, useful without the others."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from lwagent.monitor.period import Period
@@ -26,6 +26,8 @@ class Assessment:
 
 Assessments = Mapping[str, Assessment]
 """By the layer's name."""
+Standing = Callable[[str], Finding | None]
+"""What the point's alarm on a subject says, while it stands."""
 
 
 class Layer(ABC):

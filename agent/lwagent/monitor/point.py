@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from lwagent.monitor.alarms import Alarms
-from lwagent.monitor.baseline import LearnedBaseline
 from lwagent.monitor.cadence import Cadence
 from lwagent.monitor.classifier import ClassifierVotes
 from lwagent.monitor.inspection import Inspection
-from lwagent.monitor.layer import MACHINE, Assessments
+from lwagent.monitor.layer import Assessments
 from lwagent.monitor.neighbours import Neighbours
 from lwagent.monitor.period import Period
 from lwagent.monitor.policy import Policy
@@ -52,7 +51,9 @@ class Point:
     def __init__(self, spec: PointSpec, memory: Memory, around: Surroundings) -> None:
         self.spec, self._report = spec, around.report
         self.alarms = Alarms(spec, memory.last_events, around.now)
-        self.inspection = Inspection(spec, around.start, memory.lesson, around.report)
+        self.inspection = Inspection(
+            spec, around.start, memory.lesson, around.report, self.alarms.standing
+        )
         self.recorder = Recorder(spec, around.report)
         self.assessments: Assessments = {}
         """Behind the latest verdict."""
@@ -131,15 +132,7 @@ class Point:
         self._concluded_at = period.end.steady
 
     def _conclude(self, now: Instant) -> None:
-        inspection, open_alarms = self.inspection, self.alarms.open
-        inspection.thresholds.standing = {
-            key: one.alarm.standing.health for key, one in open_alarms.items() if one.alarm.standing
-        }
-        if isinstance(inspection.baseline, LearnedBaseline):
-            entry = open_alarms.get(MACHINE)
-            inspection.baseline.standing = entry.alarm.standing if entry else None
-            inspection.baseline.pass_time(self._since(now))
-        signal, self.assessments = inspection.conclude()
+        signal, self.assessments = self.inspection.conclude(self._since(now))
         self.announce(self._policy.judge(now, signal, self.assessments))
         self._concluded_at = now.steady
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from lwagent.monitor.layer import Assessment, Assessments, Layer, all_readings
+from lwagent.monitor.layer import Assessment, Assessments, Layer, Standing, all_readings
 from lwagent.monitor.spec import Limits
 from lwagent.values.verdict import UNKNOWN, Finding, Health
 
@@ -10,10 +10,8 @@ from lwagent.values.verdict import UNKNOWN, Finding, Health
 class Thresholds(Layer):
     name = "threshold"
 
-    def __init__(self, limits: Mapping[str, Limits], deadband: float) -> None:
-        self._limits, self._deadband = limits, deadband
-        self.standing: Mapping[str, Health] = {}
-        """How bad each key's alarm is. Only a limit that has raised it has a deadband."""
+    def __init__(self, limits: Mapping[str, Limits], deadband: float, standing: Standing) -> None:
+        self._limits, self._deadband, self._standing = limits, deadband, standing
 
     def conclude(self, so_far: Assessments) -> Assessment:
         readings = all_readings(so_far)
@@ -25,11 +23,13 @@ class Thresholds(Layer):
         return Assessment({}, tuple(findings), inactive, holds=bool(missing))
 
     def _judge(self, key: str, value: float) -> Finding:
-        limits, standing = self._limits[key], self.standing.get(key)
+        limits, standing = self._limits[key], self._standing(key)
         for health, limit in ((Health.ALARM, limits.alarm), (Health.WARNING, limits.warning)):
             if limit is None:
                 continue
-            slack = self._deadband * abs(limit) * (standing in (health, Health.ALARM))
+            # Only a limit that has raised the alarm has a deadband.
+            raised = standing is not None and standing.health in (health, Health.ALARM)
+            slack = self._deadband * abs(limit) * raised
             if value > limit - slack:
                 message = (
                     f"{key} is {value:.4g}, {'over' if value > limit else 'only just under'} its "
