@@ -7,7 +7,7 @@ from functools import partial
 from lwagent.diagnosis.baseline import Baseline
 from lwagent.inference.models import Models
 from lwagent.monitor.monitor import Monitor
-from lwagent.monitor.spec import AT_ONCE, PointSpec
+from lwagent.monitor.spec import AT_ONCE, PointSpec, SpeedSpec
 from lwagent.offline.exhibits import Gallery, Witness
 from lwagent.offline.playback import Given, periods
 from lwagent.recordings.dataset import Entry
@@ -31,7 +31,7 @@ class Analysis:
                 f'--baseline takes healthy recordings, but {listed[0].file} is "{listed[0].label}".'
             )
         for entry in healthy:
-            recording = entry.open(self._given.facts)
+            recording = self._given.open(entry)
             for name in self._given.groups(recording):
                 self._baselines.setdefault(name, Baseline())
             for state in (verdict.state for verdict in self._examine(entry, recording)):
@@ -48,13 +48,12 @@ class Analysis:
 
     def examine(self, entry: Entry, gallery: Gallery | None = None) -> list[Verdict]:
         """The same, with what is known of the recording. `gallery` is offered their signals."""
-        return self._examine(entry, entry.open(self._given.facts), gallery)
+        return self._examine(entry, self._given.open(entry), gallery)
 
     def _examine(
         self, entry: Entry, recording: Recording, gallery: Gallery | None = None
     ) -> list[Verdict]:
         groups = self._given.groups(recording)
-        entry = replace(entry, rpm=entry.rpm or recording.rpm)
         points = [self._point(name, entry, recording, len(groups)) for name in groups]
         witnesses = {name: Witness(recording, rows) for name, rows in groups.items() if gallery}
         if witnesses:
@@ -92,5 +91,5 @@ class Analysis:
                     f"{', '.join(self._baselines)}. Choose with --channels."
                 )
             (reference,) = self._baselines.values()
-        point = self._given.point(name, name, entry, recording.rate_hz)
+        point = self._given.point(name, name, entry, recording.rate_hz, SpeedSpec(recording.rpm))
         return replace(point, whole=True, alarms=AT_ONCE, reference=reference)

@@ -31,6 +31,11 @@ class Given:
     zones: Zones | None = None
     model: ModelFolder | None = None
 
+    def open(self, entry: Entry) -> Recording:
+        """With the speed that its index gives, or else its own."""
+        recording = entry.open(self.facts)
+        return replace(recording, rpm=entry.rpm or recording.rpm)
+
     def groups(self, recording: Recording) -> dict[str, tuple[int, ...]]:
         """The rows of each point: one channel, or those that the model reads together."""
         names, model = recording.channels, self.model
@@ -41,8 +46,10 @@ class Given:
         model.require_channels(len(rows), str(recording.path))
         return {";".join(names[row] for row in rows): rows}
 
-    def point(self, machine: str, name: str, entry: Entry, rate_hz: float) -> PointSpec:
-        """It has a sensor of its own, of the same name."""
+    def point(
+        self, machine: str, name: str, entry: Entry, rate_hz: float, speed: SpeedSpec
+    ) -> PointSpec:
+        """It has a sensor of its own, of the same name. `speed` is what the recordings say."""
         parts = replace(self.parts, bearing=self.parts.bearing or entry.bearing)
         return PointSpec(
             machine,
@@ -51,7 +58,7 @@ class Given:
             rows=tuple(range(len(self.model.card.channels) if self.model else 1)),
             rate_hz=rate_hz,
             block_frames=None,
-            speed=self.speed or SpeedSpec(entry.rpm),
+            speed=self.speed or speed,
             zones=self.zones,
             parts=parts,
             judge=builtin_judge() if parts.bearing else None,

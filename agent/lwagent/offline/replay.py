@@ -21,20 +21,18 @@ def replay(
     if 0 < len(undated) < len(entries):
         raise InputError(f"{undated[0].file} has no time, and others have. Fill the time column.")
     entries = sorted(entries, key=lambda entry: entry.time or 0)
-    recordings = [entry.open(given.facts) for entry in entries]
-    entries = [replace(e, rpm=e.rpm or one.rpm) for e, one in zip(entries, recordings, strict=True)]
+    recordings = [given.open(entry) for entry in entries]
     rate_hz = min(recording.rate_hz for recording in recordings)
-    if not given.speed and any(entry.rpm for entry in entries):
-        given = replace(given, speed=SpeedSpec(told_by="the index"))
+    speed = SpeedSpec(told_by="the index" if any(one.rpm for one in recordings) else None)
     described = next((entry for entry in entries if entry.bearing), entries[0])
     names = dict.fromkeys(name for one in recordings for name in given.groups(one))
-    points = [given.point(machine, name, described, rate_hz) for name in names]
+    points = [given.point(machine, name, described, rate_hz, speed) for name in names]
     monitor = Monitor([replace(point, learning_s=learning_s) for point in points])
     clock = entries[0].time or 0
     for entry, recording in zip(entries, recordings, strict=True):
         clock = max(clock, entry.time or clock)
-        if entry.rpm:
-            monitor.feed(SpeedReading(machine, entry.rpm, Instant(clock, clock)))
+        if recording.rpm:
+            monitor.feed(SpeedReading(machine, recording.rpm, Instant(clock, clock)))
         for blocks in periods(recording, given.groups(recording), rate_hz, clock):
             for block in blocks:
                 monitor.feed(block)
