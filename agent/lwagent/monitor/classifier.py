@@ -7,6 +7,7 @@ from lwagent.monitor.layer import MACHINE, Assessment, Assessments, Blind, Layer
 from lwagent.monitor.period import Period
 from lwagent.monitor.spec import PointSpec
 from lwagent.values.jobs import Answer, Job, ModelSpec
+from lwagent.values.lacks import Lack
 from lwagent.values.signal import Block, Samples
 from lwagent.values.verdict import UNKNOWN, Finding, Health, Readings
 
@@ -27,7 +28,7 @@ UNFAMILIAR = Assessment(
 
 def classifier_layer(point: PointSpec) -> Layer:
     if not point.model:
-        return Blind(NAME, "this point has no model")
+        return Blind(NAME, Lack.MODEL)
     if reason := point.model.too_slow(point.rate_hz):
         return Blind(NAME, reason)
     return ClassifierVotes(point, point.model)

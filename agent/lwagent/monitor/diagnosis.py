@@ -16,6 +16,7 @@ from lwagent.monitor.layer import MACHINE, Assessment, Assessments, Blind, Layer
 from lwagent.monitor.period import Period
 from lwagent.monitor.spec import PointSpec
 from lwagent.monitor.stretches import Start, Stretch, Stretches
+from lwagent.values.lacks import Lack
 from lwagent.values.verdict import HEALTHY, UNKNOWN, Finding, Health
 
 NAME = "diagnosis"
@@ -26,7 +27,7 @@ MEMORY = 3
 
 
 def diagnosis_layer(point: PointSpec, start: Start) -> Layer:
-    return Diagnoses(point, start) if point.speed.known else Blind(NAME, "it takes the speed")
+    return Diagnoses(point, start) if point.speed.known else Blind(NAME, Lack.SPEED)
 
 
 class Diagnoses(Layer):
@@ -52,7 +53,7 @@ class Diagnoses(Layer):
         results, whole = self._stretches.results, self._point.whole
         if not (whole and results):
             if not self._shaft_hz:
-                return Assessment(inactive="it takes the speed", holds=True)
+                return Assessment(inactive=Lack.SPEED, holds=True)
             if reason := self._unfit(self._shaft_hz):
                 return Assessment(inactive=reason, holds=True)
         needed = 1 if whole else MEMORY // 2 + 1
@@ -109,7 +110,7 @@ class Diagnoses(Layer):
     def _shortcoming(self) -> str | None:
         if self._point.rate_hz < (least_hz := self._least_rate_hz):
             return f"at this speed, hearing a bearing takes a sample rate of {least_hz:.0f} Hz"
-        return None if self._point.parts.bearing else "naming a bearing's fault takes its number"
+        return None if self._point.parts.bearing else Lack.BEARING
 
     def _readings(
         self, results: Sequence[Diagnosis], probabilities: dict[str, float] | None

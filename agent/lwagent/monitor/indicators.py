@@ -7,6 +7,7 @@ from lwagent.dsp.levels import Moments
 from lwagent.dsp.spectrum import envelope_rms
 from lwagent.monitor.layer import MACHINE, Assessment, Assessments, Layer
 from lwagent.monitor.period import Clipping, Period
+from lwagent.values.lacks import Lack
 from lwagent.values.verdict import UNKNOWN, Finding, Health
 
 # Shafts and most gears shake below this, and impacts ring above it.
@@ -57,7 +58,7 @@ class Indicators(Layer):
             readings["clipped_percent"] = 100 * clipped
         overrange = fmean(clipping.on_impacts for clipping in clippings) >= OVERRANGE_SHARE
         findings = (self._overrange(clipped),) if overrange else ()
-        return Assessment(readings, findings, None if unit else "not calibrated, so no g")
+        return Assessment(readings, findings, None if unit else Lack.UNIT_FOR_LEVELS)
 
     def _overrange(self, clipped: float) -> Finding:
         message = (

@@ -27,6 +27,7 @@ from lwagent.monitor.speed import Speedometer
 from lwagent.monitor.stretches import Start
 from lwagent.monitor.thresholds import Thresholds
 from lwagent.values.keepsakes import Lesson
+from lwagent.values.lacks import Lack
 from lwagent.values.verdict import Finding, Health
 
 # A whole recording is judged by its sound periods, unless the sensor spoils this share of it.
@@ -57,7 +58,7 @@ class Inspection:
             diagnosis_layer(spec, start),
             self.classifier,
             Severity(spec, start),
-            self.baseline or Blind("baseline", "it takes healthy recordings to compare with"),
+            self.baseline or Blind("baseline", Lack.HEALTHY_RECORDINGS),
             Thresholds(spec.thresholds, spec.alarms.deadband, standing),
         )
         self._signals: list[Finding] = []

@@ -10,6 +10,7 @@ from lwagent.monitor.layer import MACHINE, Assessment, Assessments, Layer, expla
 from lwagent.monitor.period import Period
 from lwagent.monitor.spec import PointSpec
 from lwagent.monitor.stretches import Start, Stretch, Stretches
+from lwagent.values.lacks import Lack
 from lwagent.values.verdict import UNKNOWN, Finding, Health, Readings
 
 SLOW_RPM = 600
@@ -47,7 +48,7 @@ class Severity(Layer):
 
     def conclude(self, so_far: Assessments) -> Assessment:
         if not self._calibrated:
-            return Assessment(inactive="not calibrated, so no mm/s")
+            return Assessment(inactive=Lack.UNIT_FOR_VELOCITY)
         results, zones = self._stretches.results, self._point.zones
         if len(results) < (1 if self._point.whole else MEMORY - 1):
             return Assessment(inactive="needs more unbroken signal", holds=True)
@@ -62,7 +63,7 @@ class Severity(Layer):
         if self._shaft_hz and 60 * self._shaft_hz < LEAST_RPM:
             return Assessment(measured, inactive=f"there are no zones under {LEAST_RPM} rpm")
         if not zones:
-            return Assessment(measured, inactive="a zone takes the machine's power and mounting")
+            return Assessment(measured, inactive=Lack.POWER)
         zone, finding = zones.of(velocity), Finding(self.name, MACHINE)
         still = min(self._judged_zone, zones.of(velocity / (1 - self._point.alarms.deadband)))
         self._judged_zone = judged = max(zone, still)

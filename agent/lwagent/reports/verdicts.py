@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from lwagent.values.lacks import Lack
 from lwagent.values.verdict import UNKNOWN, Health, State
 
 LEVELS_ONLY = "levels only"
@@ -33,16 +34,16 @@ LAYERS = {
     "baseline": "Change from normal",
 }
 # The monitor knows no command line, so its reasons don't name the option that mends them.
-OPTIONS = {
-    "it takes the speed": "--rpm",
-    "naming a bearing's fault takes its number": "--bearing",
-    "not calibrated, so no g": "--unit",
-    "not calibrated, so no mm/s": "--unit",
-    "a zone takes the machine's power and mounting": "--power-kw",
-    "it takes healthy recordings to compare with": "--baseline",
+OPTIONS: dict[str, str] = {
+    Lack.SPEED: "--rpm",
+    Lack.BEARING: "--bearing",
+    Lack.UNIT_FOR_LEVELS: "--unit",
+    Lack.UNIT_FOR_VELOCITY: "--unit",
+    Lack.POWER: "--power-kw",
+    Lack.HEALTHY_RECORDINGS: "--baseline",
 }
 # Few have a model of their own, and nothing is missed without one.
-NO_MODEL = "this point has no model"
+NO_MODEL = Lack.MODEL
 
 
 @dataclass(frozen=True, eq=False)
