@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class Comparison:
     leeway_db: Floats
     """For loads and speeds that were not learned."""
 
-    @property
+    @cached_property
     def scores(self) -> Floats:
         """1 is the limit of what is normal."""
         deviations = np.where(self.change_db < 0, FALLING_DEVIATIONS, DEVIATIONS)
@@ -50,9 +51,9 @@ def compare(
 ) -> Comparison | None:
     """With the nearest state, or the span from it to the next. None without a band in common."""
     levels_db = sample.levels_db
-    nearest = min(states, key=lambda state: state.distance_db(levels_db))
-    loads = [state for state in states if nearest.distance_db(state.mean_db) <= NEIGHBOURS_DB]
-    loads.sort(key=lambda state: state.distance_db(levels_db))
+    by_distance = sorted(states, key=lambda state: state.distance_db(levels_db))
+    nearest = by_distance[0]
+    loads = [one for one in by_distance if nearest.distance_db(one.mean_db) <= NEIGHBOURS_DB]
     means = np.array([state.mean_db for state in loads or [nearest]])
     change_db = levels_db - np.clip(levels_db, np.fmin.reduce(means[:2]), np.fmax.reduce(means[:2]))
     leeway_db = UNSEEN_SHARE * (np.fmax.reduce(means) - np.fmin.reduce(means))

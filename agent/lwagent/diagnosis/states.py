@@ -63,8 +63,8 @@ class OperatingState:
         share = other.samples / (self.samples + other.samples)
         # A band that only one of them has stays as that one has it.
         mean_db = np.where(np.isnan(self.mean_db), other.mean_db, self.mean_db)
-        step = np.nan_to_num(other.mean_db - mean_db)
-        own, others = np.nan_to_num(self.variance), np.nan_to_num(other.variance)
+        parts = np.array([other.mean_db - mean_db, self.variance, other.variance])
+        step, own, others = np.where(np.isnan(parts), 0, parts)
         self.variance = (1 - share) * (own + share * step**2) + share * others
         self.mean_db = mean_db + share * step
         self.level_db += share * (other.level_db - self.level_db)

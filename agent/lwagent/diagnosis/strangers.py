@@ -58,13 +58,12 @@ def _out_of_step(survey: Survey, family: Family, gear: GearOrders | None) -> Evi
 
 def _locked(survey: Survey) -> Evidence | None:
     """Vanes and teeth swell the noise at a whole order too, but never strike so sharply."""
+    least = BARE_DEPTH * slow_gain(survey.shaft_hz)
+    if not survey.found or survey.depths.max() < least:
+        return None
     family = max(map(survey.family_at, LOCKED_ORDERS), key=lambda one: one.depths[:3].sum())
     depth, order = float(family.depths[:3].min()), round(family.hz / survey.shaft_hz)
     each_turn = survey.depths[family.way, survey.lines(survey.shaft_hz * np.array([1, 2]))]
-    if (
-        not survey.found
-        or depth < BARE_DEPTH * slow_gain(survey.shaft_hz)
-        or each_turn.max() > depth / 2
-    ):
+    if depth < least or each_turn.max() > depth / 2:
         return None
     return evidence_of(UNKNOWN, family, depth, f"{order} sharp impacts in each turn", PLAIN)

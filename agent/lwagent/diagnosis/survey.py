@@ -47,7 +47,7 @@ STEPS = np.arange(1, 3 * PARTS.max())
 BETWEEN, IS_BETWEEN = STEPS / PARTS, (STEPS < 3 * PARTS) & (STEPS % PARTS > 0)
 MIDDLES = np.arange(len(PARTS)), IS_BETWEEN.sum(axis=1) // 2
 SLOW_HZ, MOST_SLOW_GAIN, DEEPEST = 8.0, 5.0, 2.0
-SLOW_ORDERS = (0.04, 0.9)
+SLOW_ORDERS = np.array([0.04, 0.9])
 # A line this far over those around it is a tone, which noise is once in 60,000 lines.
 TONE_RATIO = 4
 
@@ -130,8 +130,7 @@ class Survey:
 
     def foreign_sidebands(self, family: Family, cage_hz: float | None) -> float:
         """The depth of the deepest slow swaying of it that is not the cage's: another shaft's."""
-        own = int(self.lines(np.array(family.hz)))
-        first, last = self.lines(self.shaft_hz * np.array(SLOW_ORDERS))
+        own, first, last = self.lines(np.array([family.hz, *self.shaft_hz * SLOW_ORDERS])).tolist()
         steps = np.arange(max(first, 3), last + 1)
         if cage_hz:
             turns = steps * self.envelopes.line_hz / cage_hz
@@ -144,7 +143,7 @@ class Survey:
         """Of those that are neither the shaft's nor the mains'."""
         trials, lines = trial_combs(ranges_hz, HARMONICS, self.envelopes.line_hz)
         lines = np.minimum(lines, self.depths.shape[1] - 1)
-        electrical = widened(self.on_mains)[lines[:3]].all(axis=0)
+        electrical = self._near_mains[lines[:3]].all(axis=0)
         scores = weighted_sum(self._plainness_by_line.take(lines, axis=0))
         scores[electrical] = 0
         way = int(scores.T.argmax()) // len(trials)
@@ -175,6 +174,10 @@ class Survey:
     def lines(self, hz: NDArray[np.floating]) -> NDArray[np.intp]:
         lines = np.rint(np.abs(hz) / self.envelopes.line_hz).astype(np.intp)
         return np.asarray(np.minimum(np.maximum(lines, 1), self.depths.shape[1] - 1))
+
+    @cached_property
+    def _near_mains(self) -> NDArray[np.bool_]:
+        return widened(self.on_mains)
 
     @cached_property
     def _plainness(self) -> Samples:

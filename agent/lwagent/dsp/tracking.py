@@ -33,7 +33,8 @@ def by_angle(signal: Samples, rate_hz: float, shaft_hz: float) -> Samples:
     step = max(1, int(rate_hz / shaft_hz / FRAMES_A_TURN))
     whole = signal[: (len(signal) - 1) // step * step + 1] / np.ptp(signal)
     # The signal's low end, and the envelope of its high end.
-    slow = np.stack([whole[1:], np.diff(whole) ** 2]).reshape(2, -1, step) @ np.ones(step, "f4")
+    ones = np.ones(step, np.float32)
+    slow = np.stack([row.reshape(-1, step) @ ones for row in (whole[1:], np.diff(whole) ** 2)])
     slow -= slow.mean(axis=1, keepdims=True)
     turn = rate_hz / shaft_hz / step
     frame = 2 * round(FRAME_TURNS * turn / 2)
@@ -44,12 +45,18 @@ def by_angle(signal: Samples, rate_hz: float, shaft_hz: float) -> Samples:
         return signal
     middles = (np.arange(len(speeds)) + 1) * (frame // 2) / slow.shape[1]
     places = _even_angles(middles, speeds, slow.shape[1])
-    steadied = np.array([np.interp(places, np.arange(len(row)), row) for row in slow], np.float32)
-    if _sharpness_db(steadied) < _sharpness_db(slow) + LEAST_GAIN_DB:
+    if _sharpness_db(_between(slow, places)) < _sharpness_db(slow) + LEAST_GAIN_DB:
         return signal
     fine = resample(signal[np.newaxis], 1, OVERSAMPLING)[0]
     places = OVERSAMPLING * _even_angles(middles, speeds, len(signal))
-    return np.asarray(np.interp(places, np.arange(len(fine)), fine), np.float32)
+    return _between(fine, places)
+
+
+def _between(samples: Samples, places: Floats) -> Samples:
+    """As np.interp along the last axis, without its search and its double precision."""
+    before = places.astype(np.intp)
+    first, second = (samples.take(at, axis=-1, mode="clip") for at in (before, before + 1))
+    return np.asarray(first + (second - first) * (places - before).astype(np.float32))
 
 
 def _relative_speeds(slow: Samples, frame: int, turn: float) -> Floats:
@@ -60,11 +67,13 @@ def _relative_speeds(slow: Samples, frame: int, turn: float) -> Floats:
     excess = (height_db(sizes, 0).clip(NOISE_DB / 2, LOUD_DB) - NOISE_DB / 2).sum(axis=0) ** 2
     axis, lines = np.arange(len(ORDERS)), np.arange(sizes.shape[-1])
     # High orders tell the speed best, but are narrow on this axis.
-    patterns = [np.interp(ORDERS * length / turn, lines, row, right=0) * ORDERS for row in excess]
+    places = ORDERS * length / turn
+    patterns = [np.interp(places, lines, row, right=0) * ORDERS for row in excess]
     reach, known, shifts = round(MOST_CHANGE / STEP), patterns[0], [0.0]
+    margin = np.zeros(reach)
     for pattern in patterns[1:]:
         expected = np.interp(axis - shifts[-1], axis, known / ORDERS)
-        match = np.correlate(np.pad(pattern, reach), expected, "valid")
+        match = np.correlate(np.concatenate([margin, pattern, margin]), expected, "valid")
         shifts.append(shifts[-1] + (_summit(match) - reach if match.any() else 0))
         known = known + np.interp(axis + shifts[-1], axis, pattern)
     return np.asarray(np.exp(STEP * np.array(shifts)))

@@ -1,7 +1,6 @@
 """The layer that holds a whole recording against healthy ones, which first teach it."""
 
 import math
-from dataclasses import astuple
 
 import numpy as np
 
@@ -43,7 +42,8 @@ class GivenBaseline(BaselineLayer):
             return Assessment(
                 inactive="no healthy recording is near this speed" if far else NO_BAND
             )
-        self.comparison = Comparison(*np.median([astuple(one) for one in comparisons], axis=0))
+        parts = [(one.change_db, one.scatter_db, one.leeway_db) for one in comparisons]
+        self.comparison = Comparison(*np.median(parts, axis=0))
         finding = anomaly(self.comparison, so_far, self._shaft_hz, ongoing=False)
         return Assessment({"anomaly_score": anomaly_score(self.comparison)}, (finding,))
 
