@@ -1,7 +1,16 @@
 """Where the `lwagent` command starts."""
 
+import atexit
+import gc
+import os
 import signal
 import sys
+
+# New objects between two searches for cycles. At Python's own few hundred, imports spend a tenth
+# of their time on them.
+YOUNG_OBJECTS = 50_000
+# More than any array of a usual stretch of signal.
+REUSED_BYTES = 2**23
 
 
 def main() -> None:
@@ -9,9 +18,22 @@ def main() -> None:
         # It asks for a reload, and would kill the agent during the imports. None is due yet.
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
+    _tune_process()
+
     from lwagent.cli import main as command_line
 
     command_line.main()
+
+
+def _tune_process() -> None:
+    # Our products are too small to share out, and idle threads would spin on the other cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(YOUNG_OBJECTS)
+    # What is frozen is left to the kernel, which frees it at no cost.
+    atexit.register(gc.freeze)
+    # Once glibc has freed a block, it keeps smaller ones for reuse (see mallopt(3)). Otherwise each
+    # array gets new pages from the kernel, which takes a fifth of the monitor's time.
+    bytes(REUSED_BYTES)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from lwagent.values.errors import InputError
 
 if TYPE_CHECKING:
     from lwagent.dsp.kinematics import BearingOrders
+    from lwagent.inference.folder import ModelFolder
     from lwagent.monitor.spec import SpeedSpec
     from lwagent.offline.playback import Given
 
@@ -67,7 +68,6 @@ def _given(
     from lwagent.diagnosis.stretch import Parts
     from lwagent.diagnosis.zones import zones_for
     from lwagent.dsp.gearing import parallel_gears
-    from lwagent.inference.folder import open_model_folder
     from lwagent.offline.playback import Given
     from lwagent.recordings.recording import Facts
 
@@ -77,8 +77,14 @@ def _given(
         _speed(rpm) if rpm is not None else None,
         Parts(_bearing_orders(bearing, orders), parallel_gears(teeth) if teeth else None),
         zones_for(power_kw, mounting) if power_kw else None,
-        open_model_folder(model) if model else None,
+        _model(model) if model else None,
     )
+
+
+def _model(path: Path) -> "ModelFolder":
+    from lwagent.inference.folder import open_model_folder
+
+    return open_model_folder(path)
 
 
 def _speed(text: str) -> "SpeedSpec":

@@ -42,8 +42,9 @@ class Document:
         self._path = path
         try:
             source = path.read_bytes()
-            self._root = yaml.compose(source, _Loader)
-            self.content = yaml.load(source, _Loader)
+            loader = _Loader(source)
+            self._root = loader.get_single_node()
+            self.content = self._root and loader.construct_document(self._root)
         except FileNotFoundError:
             raise InputError(
                 f"{path}: No such file. Name another with -c, or write one with: lwagent init"
@@ -72,7 +73,8 @@ class Document:
             exact = [pair for pair in pairs if pair[0].value == key]
             alike = [pair for pair in pairs if str(pair[0].value).lower() == key]
             if exact or alike:
-                name, node = (exact or alike)[0]
+                # Merged keys come first, and a mapping's own override them.
+                name, node = (exact or alike)[-1]
                 line = name.start_mark.line + 1
                 found.append(name.value)
         return f"{self._path}:{line}" + (f": {'.'.join(found)}" if found else "")

@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from lwagent.diagnosis.bearing import Judge
-from lwagent.inference.card import CPU_GRAPH
-from lwagent.inference.classifier import softmax
-from lwagent.inference.runners import DirectRunner
-from lwagent.inference.sessions import cpu_session
 
 ORDERS_MODEL = Path(__file__).parent.parent / "builtin" / "orders"
 
 
 @cache
 def builtin_judge() -> Judge:
-    runner = DirectRunner(cpu_session(ORDERS_MODEL / CPU_GRAPH))
-    return lambda features: softmax(runner(features[np.newaxis])[0][0])
+    # Imported here, as a point without a bearing needs no ONNX Runtime.
+    from lwagent.inference.plain import cpu_session, softmax
+
+    (graph,) = ORDERS_MODEL.glob("*.onnx")
+    session = cpu_session(graph)
+    name = session.get_inputs()[0].name
+    return lambda features: softmax(session.run(None, {name: features[np.newaxis]})[0][0])

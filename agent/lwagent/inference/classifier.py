@@ -4,6 +4,7 @@ import numpy as np
 
 from lwagent.inference.card import CARD, ModelCard
 from lwagent.inference.frontends import features, unit_range
+from lwagent.inference.plain import softmax as softmax
 from lwagent.inference.runners import Outputs, Runner
 from lwagent.values.signal import Samples
 
@@ -38,9 +39,3 @@ def run_in_batches(runner: Runner, prepared: Samples) -> Outputs:
         *(runner(prepared[at : at + runner.batch]) for at in starts), strict=True
     )
     return np.concatenate(logits), np.concatenate(embeddings)
-
-
-def softmax(logits: Samples) -> Samples:
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    probabilities: Samples = powers / powers.sum(axis=-1, keepdims=True)
-    return probabilities

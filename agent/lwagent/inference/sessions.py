@@ -11,6 +11,8 @@ import onnxruntime
 
 from lwagent.inference.card import CPU_GRAPH, CUDA_GRAPH, TENSORRT_GRAPH
 from lwagent.inference.folder import ModelFolder
+from lwagent.inference.plain import CPU, session_options
+from lwagent.inference.plain import cpu_session as cpu_session
 from lwagent.inference.runners import BoundRunner, DirectRunner, Runner
 from lwagent.values.choices import Provider
 
@@ -18,14 +20,13 @@ from lwagent.values.choices import Provider
 RUNTIME_NAMES = {
     Provider.TENSORRT: "TensorrtExecutionProvider",
     Provider.CUDA: "CUDAExecutionProvider",
-    Provider.CPU: "CPUExecutionProvider",
+    Provider.CPU: CPU,
 }
 PROVIDER_GRAPHS = {
     Provider.TENSORRT: TENSORRT_GRAPH,
     Provider.CUDA: CUDA_GRAPH,
     Provider.CPU: CPU_GRAPH,
 }
-ERRORS_ONLY = 3
 # What NVIDIA's drivers make on a Jetson, and on a PC.
 GPU_DEVICES = (Path("/dev/nvmap"), Path("/dev/nvidiactl"))
 
@@ -51,10 +52,6 @@ def idle_gpu_mend() -> str | None:
     return "no GPU provider works. Install the CUDA and cuDNN that this ONNX Runtime was built for"
 
 
-def cpu_session(graph: Path | bytes) -> onnxruntime.InferenceSession:
-    return onnxruntime.InferenceSession(graph, _options(), [RUNTIME_NAMES[Provider.CPU]])
-
-
 def open_runner(
     folder: ModelFolder, provider: Provider, batch: int, engine_cache: Path | None
 ) -> Runner:
@@ -65,7 +62,7 @@ def open_runner(
     if provider is Provider.CPU:
         return DirectRunner(cpu_session(graph))
 
-    options = _options()
+    options = session_options()
     # Left alone, ONNX Runtime logs a provider that fails to load, and runs on the CPU.
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     options.add_free_dimension_override_by_name("batch", batch)
@@ -99,14 +96,6 @@ def _missing_library_named() -> Iterator[None]:
         finally:
             os.dup2(standard_error, 2)
             os.close(standard_error)
-
-
-def _options() -> onnxruntime.SessionOptions:
-    options = onnxruntime.SessionOptions()
-    # A window takes well under a millisecond: more threads would cost more than they gain.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = ERRORS_ONLY
-    return options
 
 
 def _tensorrt_options(folder: ModelFolder, batch: int, engine_cache: Path | None) -> dict[str, str]:

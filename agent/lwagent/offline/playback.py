@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,12 +10,14 @@ from lwagent.diagnosis.stretch import Parts
 from lwagent.diagnosis.zones import Zones
 from lwagent.dsp.resampling import resample
 from lwagent.inference.builtin import builtin_judge
-from lwagent.inference.folder import ModelFolder
 from lwagent.monitor.spec import PointSpec, SpeedSpec
 from lwagent.recordings.channels import channel_rows
 from lwagent.recordings.dataset import Entry
 from lwagent.recordings.recording import Facts, Recording
 from lwagent.values.signal import Block, Instant, Samples
+
+if TYPE_CHECKING:
+    from lwagent.inference.folder import ModelFolder
 
 # A very slow signal gets periods of more than a second.
 LEAST_PERIOD_FRAMES = 128
@@ -29,7 +32,7 @@ class Given:
     speed: SpeedSpec | None = None
     parts: Parts = field(default_factory=Parts)
     zones: Zones | None = None
-    model: ModelFolder | None = None
+    model: "ModelFolder | None" = None
 
     def open(self, entry: Entry) -> Recording:
         """With the speed that its index gives, or else its own."""

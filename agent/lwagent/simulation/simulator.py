@@ -1,5 +1,7 @@
 """An accelerometer on a simulated machine, read like a stream."""
 
+from functools import cached_property
+
 import numpy as np
 
 from lwagent.simulation.arguments import require_whole, require_within
@@ -19,8 +21,13 @@ class Simulator:
         require_within("rate_hz", rate_hz, MIN_RATE_HZ, MAX_RATE_HZ)
         require_whole("channels", channels, 1)
         require_whole("seed", seed, 0)
-        self._vibration = Vibration(machine, rate_hz, channels, seed)
+        self._arguments = machine, rate_hz, channels, seed
         self._unread: Samples = np.empty((channels, 0), np.float32)
+
+    @cached_property
+    def _vibration(self) -> Vibration:
+        """Its filters take milliseconds to design, which `lwagent check` need not wait for."""
+        return Vibration(*self._arguments)
 
     def read(self, frames: int) -> Samples:
         """The next samples in g, channels by frames. They do not depend on the sizes of reads."""
