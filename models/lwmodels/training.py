@@ -8,11 +8,11 @@ import safetensors.torch
 import torch
 
 from lwagent.inference.card import REPERTOIRE, WEIGHTS, Epoch, ModelCard, Training
+from lwagent.inference.folder import checksum
 from lwagent.inference.frontends import features, unit_range
 from lwagent.values.signal import Samples
 from lwmodels.confidence import best_temperature
 from lwmodels.export.checks import checked_logits
-from lwmodels.export.folder import checksums
 from lwmodels.export.graphs import export_graphs
 from lwmodels.fitting import Progress, fit, logits_of, training_device, validation_set
 from lwmodels.inheritance import inherit
@@ -73,7 +73,7 @@ def train_model(
         },
         temperature=_temperature(network, task, recipe, rng),
         training=training,
-        checksums=checksums(files),
+        checksums={name: checksum(content) for name, content in files.items()},
     )
     return card, files
 

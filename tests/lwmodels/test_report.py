@@ -18,12 +18,11 @@ from safetensors.torch import save_file
 from typer.testing import CliRunner
 
 from lwagent.cli.main import app
-from lwagent.inference.folder import DEMO_MODEL, open_model_folder
+from lwagent.inference.folder import DEMO_MODEL, checksum, open_model_folder
 from lwagent.reports.figures import inline_figure
 from lwagent.simulation.machine import Fault, Machine
 from lwagent.simulation.simulator import Simulator
 from lwagent.values.errors import InputError
-from lwmodels.export.folder import checksums
 from lwmodels.networks.architecture import load_network
 from lwmodels.networks.mscnn_lca import MscnnLca
 from lwmodels.report.classes import class_scores
@@ -260,9 +259,9 @@ def test_a_single_window_and_a_network_without_dsmc_still_make_a_page(tmp_path):
     record(tmp_path / "set", RECORDINGS[:1], 1)
     weights = tmp_path / "weights.safetensors"
     save_file(MscnnLca(2, 32, len(LABELS), 0).state_dict(), weights)
-    sums = open_model_folder(DEMO_MODEL).card.checksums | checksums(
-        {weights.name: weights.read_bytes()}
-    )
+    sums = open_model_folder(DEMO_MODEL).card.checksums | {
+        weights.name: checksum(weights.read_bytes())
+    }
     model = demo_model_with(tmp_path / "model", network="mscnn-lca", checksums=sums)
     shutil.copy(weights, model)
     page = report_on(model, tmp_path / "set")

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -20,7 +22,12 @@ MEND = "Copy the whole model folder again, or train anew."
 class ModelFolder:
     path: Path
     card: ModelCard
-    recogniser: Recogniser = field(compare=False)
+    files: Mapping[str, bytes] = field(compare=False, repr=False)
+    """By name, as they were checked. Those under `path` may since have been replaced."""
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        return Recogniser(Repertoire.model_validate_json(self.files[REPERTOIRE]))
 
     @property
     def spec(self) -> ModelSpec:
@@ -43,21 +50,33 @@ class ModelFolder:
 
 
 def open_model_folder(path: Path) -> ModelFolder:
-    card = _read_card(path / CARD)
-    for name in FILES:
-        try:
-            intact = hashlib.sha256((path / name).read_bytes()).hexdigest() == card.checksums.get(
-                name
-            )
-        except OSError as error:
-            raise InputError(f"{path / name}: {error.strerror}. {MEND}") from None
-        if not intact:
-            raise InputError(f"{path / name} is damaged: its checksum differs from {CARD}. {MEND}")
-    repertoire = Repertoire.model_validate_json((path / REPERTOIRE).read_bytes())
-    return ModelFolder(path, card, Recogniser(repertoire))
+    """All of one model, also while `lwagent train` puts another in its place."""
+    card = read_card(path)
+    try:
+        files = {name: _checked(path, name, card.checksums.get(name)) for name in FILES}
+    except InputError:
+        if read_card(path) == card:
+            raise
+        return open_model_folder(path)
+    return ModelFolder(path, card, files)
 
 
-def _read_card(path: Path) -> ModelCard:
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _checked(folder: Path, name: str, expected: str | None) -> bytes:
+    try:
+        content = (folder / name).read_bytes()
+    except OSError as error:
+        raise InputError(f"{folder / name}: {error.strerror}. {MEND}") from None
+    if checksum(content) != expected:
+        raise InputError(f"{folder / name} is damaged: its checksum differs from {CARD}. {MEND}")
+    return content
+
+
+def read_card(folder: Path) -> ModelCard:
+    path = folder / CARD
     try:
         match content := json.loads(path.read_bytes()):
             case {"format_version": int(version)} if version > FORMAT_VERSION:

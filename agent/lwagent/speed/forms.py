@@ -44,6 +44,6 @@ def forms_of(folder: ModelFolder, batch: int) -> Forms:
             forms.problems[name] = str(error)
         else:
             forms.calls[name] = partial(classifier.run, forms.prepared)
-    plain = DirectRunner(cpu_session(folder.path / PLAIN_GRAPH))
+    plain = DirectRunner(cpu_session(folder.files[PLAIN_GRAPH]))
     forms.calls[PLAIN] = partial(run_in_batches, plain, forms.prepared)
     return forms
