@@ -11,9 +11,11 @@ from lwagent.inference.card import REPERTOIRE, WEIGHTS, Epoch, ModelCard, Traini
 from lwagent.inference.folder import checksum
 from lwagent.inference.frontends import features, unit_range
 from lwagent.values.signal import Samples
+from lwmodels.batches import Batch
 from lwmodels.confidence import best_temperature
 from lwmodels.export.checks import checked_logits
 from lwmodels.export.graphs import export_graphs
+from lwmodels.export.rounding import faithful_int8_graphs
 from lwmodels.fitting import Progress, fit, logits_of, training_device, validation_set
 from lwmodels.inheritance import inherit
 from lwmodels.networks.architecture import Architecture
@@ -28,8 +30,8 @@ from lwmodels.variation import varied_stretches
 CALIBRATION_WINDOWS = 768
 CALIBRATION_NOISE = 0.4
 VARIED_WINDOWS = 600
-# Bounds the time and memory of checking four graphs on a large dataset.
-CHECKED_WINDOWS = 4000
+# These bound the time and memory of choosing and checking the graphs on a large dataset.
+TRIAL_WINDOWS, CHECKED_WINDOWS = 1500, 4000
 
 
 def train_model(
@@ -46,13 +48,10 @@ def train_model(
     training = _record(task, plan, seed, history, time.monotonic() - started)
 
     rng = np.random.default_rng(seed)
-    graphs = export_graphs(network, _calibration(task, recipe, rng))
-    test = task.windows(task.split.test or task.split.validation)
-    chosen = rng.permutation(len(test.classes))[:CHECKED_WINDOWS]
-    held_out = features(recipe.frontend, unit_range(test.samples[chosen]))
-    expected = logits_of(network, held_out)
-    logits = {WEIGHTS: expected, **checked_logits(graphs, held_out, expected, test.classes[chosen])}
-
+    calibration = _calibration(task, recipe, rng)
+    rounded, exact_shares = faithful_int8_graphs(network, calibration, _trials(task, recipe, seed))
+    graphs = export_graphs(network, calibration) | rounded
+    accuracy = _checked_accuracy(network, graphs, task, recipe, rng)
     files = {
         WEIGHTS: safetensors.torch.save(network.state_dict()),
         REPERTOIRE: learn_repertoire(task, rng).model_dump_json().encode() + b"\n",
@@ -67,10 +66,8 @@ def train_model(
         rate_hz=task.rate_hz,
         window=WINDOW,
         channels=task.channels,
-        accuracy={
-            name: float(np.mean(scores.argmax(axis=1) == test.classes[chosen]))
-            for name, scores in logits.items()
-        },
+        accuracy=accuracy,
+        exact_shares=exact_shares,
         temperature=_temperature(network, task, recipe, rng),
         training=training,
         checksums={name: checksum(content) for name, content in files.items()},
@@ -101,6 +98,32 @@ def _record(task: Task, plan: Plan, seed: int, history: list[Epoch], seconds: fl
         seconds=round(seconds, 1),
         epochs=tuple(history),
     )
+
+
+def _trials(task: Task, recipe: Recipe, seed: int) -> list[Batch]:
+    """The validation part, at each level of noise at which the recipe validates."""
+    validation, rng = task.validation(), np.random.default_rng(seed)
+    chosen = rng.permutation(len(validation.classes))[:TRIAL_WINDOWS]
+    scaled, classes = unit_range(validation.samples[chosen]), validation.classes[chosen]
+    return [
+        (features(recipe.frontend, paper_noise(scaled, level, rng)), classes)
+        for level in recipe.validation_noise
+    ]
+
+
+def _checked_accuracy(
+    network: Network, graphs: dict[str, bytes], task: Task, recipe: Recipe, rng: np.random.Generator
+) -> dict[str, float]:
+    """Of the weights and of each graph, on the held-out windows."""
+    test = task.windows(task.split.test or task.split.validation)
+    chosen = rng.permutation(len(test.classes))[:CHECKED_WINDOWS]
+    inputs, classes = (
+        features(recipe.frontend, unit_range(test.samples[chosen])),
+        test.classes[chosen],
+    )
+    expected = logits_of(network, inputs)
+    logits = {WEIGHTS: expected, **checked_logits(graphs, inputs, expected, classes)}
+    return {name: float(np.mean(one.argmax(axis=1) == classes)) for name, one in logits.items()}
 
 
 def _temperature(network: Network, task: Task, recipe: Recipe, rng: np.random.Generator) -> float:

@@ -3,6 +3,7 @@ import onnx
 import pytest
 import torch
 
+from lwagent.dsp.windows import cut
 from lwagent.inference.card import CPU_GRAPH, CUDA_GRAPH, GRAPHS, TENSORRT_GRAPH
 from lwagent.inference.classifier import softmax
 from lwagent.inference.folder import DEMO_MODEL, open_model_folder
@@ -12,10 +13,11 @@ from lwagent.inference.sessions import cpu_session
 from lwagent.values.choices import FrontEnd, NetworkKind
 from lwagent.values.errors import InputError
 from lwmodels.export.affine import unbiased
-from lwmodels.export.checks import checked_logits
+from lwmodels.export.checks import checked_logits, graph_logits
 from lwmodels.export.graph import Graph
-from lwmodels.export.graphs import rewrite
+from lwmodels.export.graphs import provider_graphs, rewrite
 from lwmodels.export.precisions import CpuGraph
+from lwmodels.export.rounding import does_as_well, faithful_int8_graphs
 from lwmodels.fitting import logits_of
 from lwmodels.networks.architecture import Architecture, load_network
 from tests.rigs.signals import simulated
@@ -118,3 +120,48 @@ def test_each_providers_graph_has_its_precision():
     # Larger weights overflow on x86 without VNNI, and TensorRT takes no zero point but 0.
     assert max(abs(one).max() for one in constants(CPU_GRAPH) if one.dtype == np.int8) == 63
     assert {abs(one).max() for one in constants(TENSORRT_GRAPH) if one.dtype == np.int8} == {0}
+
+
+@pytest.fixture(scope="module")
+def trial():
+    """Windows of the demo's machine, with their classes."""
+    labels = open_model_folder(DEMO_MODEL).card.labels
+    windows = [cut(simulated(label, 2, channels=2), 1024, 1024) for label in labels]
+    classes = np.repeat(np.arange(len(labels)), len(windows[0]))
+    return unit_range(np.concatenate(windows)), classes
+
+
+def test_a_network_that_stands_rounding_is_rounded_throughout(trial):
+    network = load_network(open_model_folder(DEMO_MODEL))
+    _, shares = faithful_int8_graphs(network, trial[0], [trial])
+    assert shares == {CPU_GRAPH: 0, TENSORRT_GRAPH: 0}
+
+
+@pytest.mark.parametrize(("stage", "share"), [(0, 1 / 8), (1, 1 / 2), (2, 1)])
+def test_the_layers_that_rounding_would_spoil_stay_in_floating_point(trial, stage, share):
+    network, (inputs, classes) = load_network(open_model_folder(DEMO_MODEL)), trial
+    block = network.encoders[stage].convolution
+    with torch.no_grad():
+        # The same function, but with one channel so loud that 8 bits lose all the others.
+        block.projection.weight[0] *= 1000
+        for reader in (block.gate_in, *block.pointwise):
+            reader.weight[:, 0] /= 1000
+
+    def accuracy(graph):
+        return np.mean(graph_logits(graph, inputs).argmax(axis=1) == classes)
+
+    graphs, shares = faithful_int8_graphs(network, inputs, [trial])
+    assert accuracy(provider_graphs(network, inputs)[CPU_GRAPH]) < 0.9
+    assert shares == {CPU_GRAPH: share, TENSORRT_GRAPH: share}
+    assert [accuracy(graph) for graph in graphs.values()] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("spoiled", "mended", "as_well"), [(3, 0, True), (20, 15, True), (16, 0, False)]
+)
+def test_windows_that_tip_count_once_they_are_more_than_chance(spoiled, mended, as_well):
+    expected = np.tile([0.01, 0.0], (1000, 1))
+    expected[:mended] *= -1
+    logits = np.abs(expected)
+    logits[-spoiled:] *= -1
+    assert does_as_well(logits, expected, np.zeros(1000, int), 0.03) == as_well

@@ -115,6 +115,8 @@ def _print_model(kept: "Run", out: Path, refit: bool) -> None:
         f"{clean.balanced_accuracy:.2%}, and the worst is {worst} with {its_accuracy:.2%}. "
         f"It answers unknown to {kept.unknown_share:.1%} of the test part."
     )
+    if exact := card.exact_shares[CPU_GRAPH]:
+        print(f"INT8 cost accuracy in validation, so {exact:.0%} of the layers are not rounded.")
     if refit:
         print(f"Wrote {out}, trained again on everything. The figures are of the first training.")
     else:

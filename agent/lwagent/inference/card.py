@@ -67,6 +67,8 @@ class ModelCard(_Record):
     channels: tuple[str, ...] = Field(min_length=1)
     accuracy: dict[str, float]
     """On the held-out windows, by file."""
+    exact_shares: dict[str, float] = Field({})
+    """By INT8 graph, how much of its first layers stays in floating point to keep that accuracy."""
     temperature: PositiveFloat
     """Divides the logits, so that a probability is as often right as it says."""
     training: Training

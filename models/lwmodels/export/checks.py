@@ -26,8 +26,8 @@ def checked_logits(
     logits = {}
     slack = 1 + WAVERING * np.mean(expected.argmax(axis=1) != classes)
     for name, graph in graphs.items():
-        logits[name], _ = run_in_batches(DirectRunner(cpu_session(graph)), held_out)
-        moved = np.abs(softmax(logits[name]) - softmax(expected)).sum(axis=1).mean() / 2
+        logits[name] = graph_logits(graph, held_out)
+        moved = moved_share(logits[name], expected)
         if not moved <= (limit := slack * TOLERANCES[name]):
             raise InputError(
                 f"{name} disagrees with the trained network on the held-out windows: it moves "
@@ -35,3 +35,11 @@ def checked_logits(
                 "No model was written. Train for more --epochs, or with another --seed."
             )
     return logits
+
+
+def graph_logits(graph: bytes, inputs: Samples) -> Samples:
+    return run_in_batches(DirectRunner(cpu_session(graph)), inputs)[0]
+
+
+def moved_share(logits: Samples, expected: Samples) -> float:
+    return float(np.abs(softmax(logits) - softmax(expected)).sum(axis=1).mean() / 2)

@@ -1,6 +1,6 @@
 """One kind of Graph for each provider."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,34 +34,40 @@ class HalfGraph(Graph):
 
 
 class _CalibratedGraph(Graph):
-    def __init__(self, ranges: Iterable[Sequence[Range]]) -> None:
-        """`ranges` follows the `quantizable` of a float graph of the same network."""
+    def __init__(self, ranges: Sequence[Sequence[Range]], exact_share: float = 0) -> None:
+        """`ranges` follows the `quantizable` of a float graph of the same network.
+
+        The first `exact_share` of those layers stay in floating point.
+        """
         super().__init__()
-        self._ranges = iter(ranges)
+        self._ranges, self._exact_share = ranges, exact_share
+
+    @property
+    def _next_is_exact(self) -> bool:
+        return len(self.quantizable) < self._exact_share * len(self._ranges)
+
+    def _next_ranges(self) -> Sequence[Range]:
+        """Counts the layer, as a float one counts itself."""
+        self.quantizable.append(())
+        return self._ranges[len(self.quantizable) - 1]
 
 
 class TensorRtGraph(_CalibratedGraph):
     """Pairs of QuantizeLinear and DequantizeLinear, signed and without zero points."""
 
     def dense(self, tokens: Value, layer: Affine) -> Value:
+        if self._next_is_exact:
+            return super().dense(tokens, layer)
         product = self.op("MatMul", self._rounded(tokens), self._weights(layer.weight, axis=1))
         return self._biased(product, layer.bias)
 
     def convolution(self, tokens: Value, layer: Filter) -> Value:
+        if self._next_is_exact:
+            return super().convolution(tokens, layer)
         return self._filter(self._rounded(tokens), layer, self._weights(layer.kernel, axis=0))
 
-    def gate(self, token: Value, layer: Affine) -> Value:
-        result = self.dense(token, layer)
-        next(self._ranges)  # It stays in floating point.
-        return result
-
-    def gated(self, tokens: Value, first: Filter, gate: Value, second: Affine) -> Value:
-        filtered = self.convolution(tokens, first)
-        next(self._ranges)  # The gate stays in floating point.
-        return self.dense(self.op("Mul", filtered, gate), second)
-
     def _rounded(self, tokens: Value) -> Value:
-        step = max(*map(abs, next(self._ranges)[0]), SMALLEST_STEP) / 127
+        step = max(*map(abs, self._next_ranges()[0]), SMALLEST_STEP) / 127
         grid = np.array(step), np.array(0, np.int8)
         return self.op("DequantizeLinear", self.op("QuantizeLinear", tokens, *grid), *grid)
 
@@ -90,21 +96,29 @@ class CpuGraph(_CalibratedGraph):
         return self.op("FusedMatMul", weight.T, tokens, transB=1, domain=RUNTIME_DOMAIN)
 
     def dense(self, tokens: Value, layer: Affine) -> Value:
+        if self._next_is_exact:
+            return super().dense(tokens, layer)
         (grid,) = self._next_grids()
         return self._dense(self.op("QuantizeLinear", tokens, *grid), grid, layer)
 
     def convolution(self, tokens: Value, layer: Filter) -> Value:
+        if self._next_is_exact:
+            return super().convolution(tokens, layer)
         before, after = self._next_grids()
         return self.op("DequantizeLinear", self._convolve(tokens, layer, before, after), *after)
 
     def gate(self, token: Value, layer: Affine) -> Value:
         """It ends on the grid that `gated` starts with, so ONNX Runtime skips the way between."""
+        if self._next_is_exact:
+            return super().gate(token, layer)
         (before,), (after,) = self._next_grids(), self._next_grids()
         rounded = self._convolve(token, pointwise(layer), before, after)
         return self.op("DequantizeLinear", rounded, *after)
 
     def gated(self, tokens: Value, first: Filter, gate: Value, second: Affine) -> Value:
         """In 8 bits all the way through."""
+        if self._next_is_exact:
+            return super().gated(tokens, first, gate, second)
         before, after = self._next_grids()
         (gate_grid,), (product_grid,) = self._next_grids(), self._next_grids()
         product = self.op(
@@ -138,7 +152,7 @@ class CpuGraph(_CalibratedGraph):
         )
 
     def _next_grids(self) -> list[Grid]:
-        return [_unsigned_grid(min(low, 0), max(high, 0)) for low, high in next(self._ranges)]
+        return [_unsigned_grid(min(low, 0), max(high, 0)) for low, high in self._next_ranges()]
 
 
 def _unsigned_grid(lowest: float, highest: float) -> Grid:
