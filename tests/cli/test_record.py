@@ -63,3 +63,13 @@ def test_a_stopped_machine_or_an_unknown_point_adds_nothing(tmp_path, point, rea
     sensor = {"type": "file", "path": path, "unit": "g"}
     assert reason in recording(tmp_path, sensor, "--point", point, "--seconds", "1").refusal()
     assert list((tmp_path / "set").iterdir()) == []
+
+
+def test_analyze_names_the_fault_in_a_recording_by_what_its_row_says(tmp_path):
+    fan = {"rpm": 1480, "points": {"end": {"sensor": "s", "bearing": "6205"}}}
+    sensors = {"s": {"type": "simulator", "fault": "outer_race"}}
+    configuration = write_configuration(tmp_path, 1, sensors, {}, machines={"fan": fan})
+    options = "--label", "rough", "--seconds", "3", "-c", configuration
+    lwagent("record", tmp_path / "set", *options).succeeds()
+    (verdict,) = lwagent("analyze", tmp_path / "set", "--json").lines()
+    assert verdict["fault"] == "outer_race"

@@ -7,6 +7,7 @@ import pytest
 from lwagent.collecting import dataset
 from lwagent.collecting.alarms import label_waveform
 from lwagent.collecting.dataset import Labels, add_waveform
+from lwagent.dsp.kinematics import BearingOrders
 from lwagent.recordings.dataset import read_dataset
 from lwagent.store.waveforms import save_waveform
 from lwagent.values.errors import InputError
@@ -18,7 +19,7 @@ SIGNAL = 30 * sine(1, 1)
 
 @pytest.fixture
 def saved(tmp_path):
-    waveform = Waveform("fan", "drive_end", "a1", SIGNAL, 7999.7, True, 1e9, 1480.3, True)
+    waveform = Waveform("fan", "drive_end", "a1", SIGNAL, 7999.7, True, 1e9, 1480, True)
     return save_waveform(tmp_path / "state", waveform)
 
 
@@ -33,6 +34,18 @@ def test_a_waveform_comes_back_with_its_samples_and_facts(tmp_path, saved):
     recording = entry.open()
     assert (recording.rate_hz, recording.calibrated) == (8000, True)
     np.testing.assert_array_equal(recording.read(), SIGNAL)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(("rate_hz", "rpm"), [(1562.5, 12.125), (976.5625, 0.4), (390.625, 1480.3)])
+def test_fractions_of_rate_speed_and_orders_come_back(tmp_path, saved, delimiter, rate_hz, rpm):
+    (tmp_path / "index.csv").write_text(f"file{delimiter}label\n")
+    bearing = BearingOrders(3.5848, 5.4152, 2.357, 0.3983)
+    waveform = replace(saved, rate_hz=rate_hz, rpm=rpm)
+    add_waveform(tmp_path, waveform, Labels("ball"), {("fan", "drive_end"): bearing})
+    (entry,) = read_dataset(tmp_path)
+    assert (entry.open().rate_hz, entry.rpm, entry.bearing) == (rate_hz, rpm, bearing)
+    assert ("3,5848" in (tmp_path / "index.csv").read_text()) == (delimiter == ";")
 
 
 def test_labelling_an_alarm_again_corrects_its_label(tmp_path, saved):

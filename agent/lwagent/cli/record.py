@@ -1,13 +1,16 @@
 """`lwagent record` and `lwagent label`: two ways into a dataset."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lwagent.cli.options import ConfigOption, JsonOption, positive
 from lwagent.values.payloads import to_json
 from lwagent.values.places import USUAL_CONFIGURATION
+
+if TYPE_CHECKING:
+    from lwagent.collecting.dataset import Bearings
 
 Label = Annotated[str, typer.Option(help='The condition: "healthy", or a name for the fault.')]
 Part = Annotated[str | None, typer.Option(help="Which physical bearing or gear this is.")]
@@ -39,7 +42,7 @@ def record(
         console(stderr=True).status(f"Recording {seconds:g} s"),
         recorded(config, point, seconds) as waveform,
     ):
-        path = add_waveform(dataset, waveform, labels)
+        path = add_waveform(dataset, waveform, labels, _bearings(config))
     _tell(path, label, json)
 
 
@@ -60,8 +63,19 @@ def label(
     from lwagent.collecting.dataset import Labels
     from lwagent.daemon.control import state_folder_of
 
-    path = label_waveform(state_folder_of(config), alarm, Labels(label, part, load, rpm), dataset)
+    labels = Labels(label, part, load, rpm)
+    path = label_waveform(state_folder_of(config), alarm, labels, dataset, _bearings(config))
     _tell(path, label, json)
+
+
+def _bearings(config: Path) -> "Bearings":
+    from lwagent.config.loading import load_configuration
+
+    return {
+        (machine, name): point.bearing
+        for machine, settings in load_configuration(config).settings.machines.items()
+        for name, point in settings.points.items()
+    }
 
 
 def _tell(path: Path, label: str, json: bool) -> None:

@@ -2,19 +2,25 @@
 
 from pathlib import Path
 
-from lwagent.collecting.dataset import Labels, add_waveform
+from lwagent.collecting.dataset import Bearings, Labels, add_waveform
 from lwagent.store.reader import StoreReader
 from lwagent.values.errors import InputError
 
 LABELLED = "labelled"
 
 
-def label_waveform(state: Path, name: str, labels: Labels, dataset: Path | None = None) -> Path:
+def label_waveform(
+    state: Path,
+    name: str,
+    labels: Labels,
+    dataset: Path | None = None,
+    bearings: Bearings | None = None,
+) -> Path:
     """`name` is an alarm's id or a capture's. The usual dataset is its point's, in `state`."""
     match StoreReader(state).waveforms(name=name):
         case [waveform]:
             folder = dataset or state / LABELLED / waveform.machine / waveform.point
-            return add_waveform(folder, waveform, labels)
+            return add_waveform(folder, waveform, labels, bearings)
         case []:
             raise InputError(
                 f'No waveform is saved as "{name}". `lwagent alarms --past 20` lists them.'

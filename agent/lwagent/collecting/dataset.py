@@ -5,12 +5,13 @@ import fcntl
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+from lwagent.dsp.kinematics import BearingOrders
 from lwagent.recordings.dataset import unindexed
 from lwagent.recordings.index import INDEX, find_index, read_table
 from lwagent.store.files import write_whole
@@ -22,6 +23,9 @@ from lwagent.values.payloads import rfc3339
 PLAIN_TEXT = re.compile(r"\w[\w .%/+-]{0,63}")
 # A sound card's measured rate lies this near its nominal one. Rounding makes all recordings alike.
 RATE_TOLERANCE = 2e-4
+
+Bearings = Mapping[tuple[str, str], BearingOrders | None]
+"""By machine and point."""
 
 
 @dataclass(frozen=True)
@@ -49,22 +53,24 @@ def require_dataset(folder: Path) -> None:
     _with_row(folder, {})
 
 
-def add_waveform(folder: Path, waveform: SavedWaveform, labels: Labels) -> Path:
+def add_waveform(
+    folder: Path, waveform: SavedWaveform, labels: Labels, bearings: Bearings | None = None
+) -> Path:
     """The same waveform again updates its row, so that a label can be corrected."""
     path = folder / f"{waveform.machine}-{waveform.point}-{waveform.name}.wav"
     round_hz = float(f"{waveform.rate_hz:.3g}")
     near = abs(round_hz / waveform.rate_hz - 1) < RATE_TOLERANCE
-    rpm = labels.rpm or waveform.rpm
-    # Whole numbers read the same with decimal commas as without.
-    row = {
+    bearing = (bearings or {}).get((waveform.machine, waveform.point))
+    row: dict[str, str | float | None] = {
         "file": path.name,
         "label": labels.label,
         "part": labels.part,
         "load": labels.load,
-        "rpm": f"{max(1, round(rpm))}" if rpm else None,
-        "rate_hz": f"{round(round_hz if near else waveform.rate_hz)}",
+        "rpm": labels.rpm or waveform.rpm,
+        "rate_hz": round_hz if near else waveform.rate_hz,
         "unit": "g" if waveform.calibrated else None,
         "time": rfc3339(waveform.start),
+        **(asdict(bearing) if bearing else {}),
     }
     folder.mkdir(parents=True, exist_ok=True)
     with _locked(folder):
@@ -81,7 +87,7 @@ def add_waveform(folder: Path, waveform: SavedWaveform, labels: Labels) -> Path:
     return path
 
 
-def _with_row(folder: Path, row: dict[str, str]) -> tuple[Path, bytes]:
+def _with_row(folder: Path, row: Mapping[str, str | float]) -> tuple[Path, bytes]:
     """The index as the user keeps it, with this row and any columns that it needs."""
     if index := find_index(folder):
         table = read_table(index)
@@ -97,13 +103,22 @@ def _with_row(folder: Path, row: dict[str, str]) -> tuple[Path, bytes]:
     # Beside filled scales, an empty one would look forgotten.
     usual = {"scale": "1"}
     own = [
-        row.get(name) or cell or usual.get(name, "")
+        _cell(row.get(name, ""), delimiter) or cell or usual.get(name, "")
         for name, cell in zip_longest(names, earlier[: len(header)], fillvalue="")
     ]
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([*above, [*header, *new], *kept, own])
     # The mark lets spreadsheets read names in any alphabet.
     return index, text.getvalue().encode("utf-8-sig")
+
+
+def _cell(value: str | float, delimiter: str) -> str:
+    """Never with three decimals, which could be read as thousands."""
+    if isinstance(value, str):
+        return value
+    number = f"{value:.4f}".removesuffix("00").removesuffix(".00")
+    # Spreadsheets part their cells with semicolons where the comma marks the decimals.
+    return number.replace(".", ",") if delimiter == ";" else number
 
 
 @contextmanager

@@ -61,7 +61,10 @@ def _point_named(configuration: Path, target: str | None) -> tuple[str, str]:
 
 
 def _heard(configuration: Path, key: tuple[str, str], seconds: float) -> Waveform:
-    plant = assemble(load_configuration(configuration))
+    loaded = load_configuration(configuration)
+    # No model will run, and TensorRT would take minutes to get one ready.
+    on_the_cpu = loaded.settings.model_copy(update={"provider": Provider.CPU})
+    plant = assemble(replace(loaded, settings=on_the_cpu))
     point = next(point for point in plant.points if point.key == key)
     sensor = next(sensor for sensor in plant.sensors if sensor.name == point.sensor)
     lead, frames = (round(span_s * point.rate_hz) for span_s in (SETTLING_S, seconds))
