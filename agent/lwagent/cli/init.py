@@ -81,12 +81,12 @@ def init(
         hookup, rows = interview.hookup(found), interview.rows(found)
         channels = [row if found.type == "audio" else found.channels[row] for row in rows]
         title, watched = interview.machine({"sensor": SENSOR, "channels": channels})
-        publishing, take = interview.publishing(), interview.take(hookup, rows)
+        publishing, take = interview.publishing(path), interview.take(hookup, rows)
         _show(remarks(take, rows, MachineSettings.model_validate(watched)))
         sensor = take.hookup.entry
     else:
         title, watched = interview.machine({"sensor": SENSOR})
-        publishing = interview.publishing()
+        publishing = interview.publishing(path)
         sensor = answers.simulator(watched.get("rpm"))
 
     sections = {**publishing, "sensors": {SENSOR: sensor}, "machines": {title: watched}}

@@ -1,10 +1,12 @@
 """The questions of `lwagent init`, each with the flag that answers it."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from lwagent.cli.questions import Questions, Value
 from lwagent.commissioning import answers
+from lwagent.commissioning.brokers import usual_broker
 from lwagent.commissioning.calibration import CALIBRATION_S, calibrate
 from lwagent.commissioning.devices import Device, take_inventory
 from lwagent.commissioning.hookup import Hookup
@@ -91,11 +93,11 @@ class Interview:
             raise InputError("--bearing counts only together with the speed. Add --rpm.")
         return name, machine | {"points": {place: point}}
 
-    def publishing(self) -> dict[str, object]:
+    def publishing(self, replaced: Path) -> dict[str, object]:
         """The agent's name, which is never asked for, and its broker."""
         name = self._given["name"] and self._ask("name", "", answers.name)
         question = f'The MQTT broker as host or host:port, or "{answers.EMBEDDED}" to run one here'
-        broker = self._ask("broker", question, answers.broker, answers.usual_broker())
+        broker = self._ask("broker", question, answers.broker, usual_broker(replaced))
         return {"name": name, "mqtt": broker} if name else {"mqtt": broker}
 
     def take(self, hookup: Hookup, rows: tuple[int, ...]) -> Take:

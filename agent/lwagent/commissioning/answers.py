@@ -7,7 +7,6 @@ import math
 import re
 from typing import Any
 
-import psutil
 from pydantic import TypeAdapter, ValidationError
 
 from lwagent.commissioning.calibration import Reference
@@ -61,13 +60,6 @@ def broker(text: str) -> dict[str, object]:
         given["port"] = int(ported[2])
     _require(MqttSettings, given)
     return given
-
-
-def usual_broker() -> str:
-    """This board's own if it has one, whose port the embedded one could not take."""
-    listening = (one for one in psutil.net_connections("tcp") if one.status == psutil.CONN_LISTEN)
-    ports = {one.laddr[1] for one in listening if one.laddr}
-    return "localhost" if MqttSettings().port in ports else EMBEDDED
 
 
 def reference(text: str) -> Reference:
