@@ -173,3 +173,16 @@ def test_a_first_day_of_sensor_noise_without_a_unit_is_no_baseline():
     plant.feed = partial(plant.feed, calibrated=False)
     plant.run(SNAPSHOTS, change=stopped).run(8)
     assert (plant.events, plant.progress < 0.5) == ([], True)
+
+
+def test_a_sensor_without_a_unit_cannot_take_the_blame_from_one_in_g():
+    gains = {"in_g": 1, "in_counts": 1000}
+    points = [
+        replace(POINT, name=name, sensor=name, block_frames=None, **knowing(1480)) for name in gains
+    ]
+    monitor, outer = Monitor(points), simulated("outer_race", 20, RATE)
+    for second, samples in enumerate(np.hsplit(outer, 20)):
+        for name, gain in gains.items():
+            monitor.feed(Block(name, gain * samples, gain == 1, Instant(second, second)))
+        monitor.work(list)
+    assert {one.point for one in monitor.reports() if isinstance(one, Event)} == set(gains)

@@ -146,7 +146,9 @@ def _finding(
     # The name that most of them give and, of two such, the one with the deeper evidence.
     best = max(found, key=lambda one: (one.fault != UNKNOWN, counts[one.fault], one.depth))
     readings = all_readings(so_far)
-    level = float(readings.get("envelope_g") or readings.get("envelope") or 0)
+    # A level without a unit says nothing beside one in g.
+    measure = "envelope_g" if "envelope_g" in readings else "envelope"
+    level = float(readings.get(measure, 0))
     return Finding(
         NAME,
         MACHINE,
@@ -158,6 +160,7 @@ def _finding(
         confidence=probabilities.get(best.fault),
         strength_db=20 * math.log10(level) if level else None,
         hz=best.hz,
+        pattern=measure,
     )
 
 

@@ -43,6 +43,5 @@ class Neighbours:
 
 
 def _are_alike(one: Finding, other: Finding) -> bool:
-    if one.hz and other.hz:
-        return abs(one.hz / other.hz - 1) <= SAME_RHYTHM
-    return one.pattern == other.pattern
+    same_rhythm = not (one.hz and other.hz) or abs(one.hz / other.hz - 1) <= SAME_RHYTHM
+    return same_rhythm and one.pattern == other.pattern

@@ -60,7 +60,7 @@ class Finding:
     hz: float | None = None
     """The rhythm that it is about."""
     pattern: str = ""
-    """The kind of change that it is about, where there is no rhythm."""
+    """What its strength is of. Only findings of one pattern are compared."""
 
     @property
     def abnormal(self) -> bool:
