@@ -1,5 +1,7 @@
 import pytest
 
+from lwagent.simulation.machine import Fault, Machine
+from lwagent.simulation.simulator import Simulator
 from tests.rigs.command import lwagent
 from tests.rigs.signals import simulated, sine, write_wav
 
@@ -46,3 +48,13 @@ def test_analyze_compares_with_healthy_recordings_of_another_rate(tmp_path):
     said = lines("analyze", tmp_path / "same.wav", tmp_path / "whine.wav", "--baseline", healthy)
     assert [verdict["fault"] for verdict in said] == ["healthy", "unknown"]
     assert "around 1000 Hz" in said[1]["message"]
+
+
+def test_a_slow_machine_is_diagnosed_in_a_dataset_of_mixed_rates(tmp_path):
+    """At 600 rpm, one second holds too few turns."""
+    machine = Machine(600, (Fault("outer_race"),))
+    for name, rate, seconds in (("0", 12000, 1), ("1", 16000, 40), ("2", 96000, 1 / 48000)):
+        samples = Simulator(machine, rate).read(round(seconds * rate))
+        write_wav(tmp_path / f"{name}.wav", samples, rate)
+    (event,) = lines("replay", tmp_path, "--rpm", 600, "--bearing", 6205, "--unit", "g")
+    assert (event["fault"], event["file"]) == ("outer_race", "1.wav")

@@ -1,5 +1,7 @@
 """Changing the sample rate."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import soxr
 
@@ -14,3 +16,14 @@ def resample(samples: Samples, from_hz: float, to_hz: float) -> Samples:
     offset = samples.mean(axis=1, keepdims=True)
     resampled: Samples = soxr.resample((samples - offset).T, from_hz, to_hz).T + offset
     return np.ascontiguousarray(resampled)
+
+
+def resample_pieces(pieces: Iterable[Samples], from_hz: float, to_hz: float) -> Iterator[Samples]:
+    """The same for a signal that comes in pieces, without seams. They come out in other sizes."""
+    rest = iter(pieces)
+    piece: Samples | None = (first := next(rest))
+    offset = np.nan_to_num(first.mean(axis=1, keepdims=True))
+    stream = soxr.ResampleStream(from_hz, to_hz, len(first))
+    while piece is not None:
+        frames, piece = np.ascontiguousarray((piece - offset).T), next(rest, None)
+        yield stream.resample_chunk(frames, last=piece is None).T + offset

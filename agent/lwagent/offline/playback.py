@@ -8,10 +8,11 @@ import numpy as np
 
 from lwagent.diagnosis.stretch import Parts
 from lwagent.diagnosis.zones import Zones
-from lwagent.dsp.resampling import resample
+from lwagent.dsp.resampling import resample_pieces
 from lwagent.inference.builtin import builtin_judge
 from lwagent.monitor.spec import PointSpec, SpeedSpec
 from lwagent.recordings.channels import channel_rows
+from lwagent.recordings.contents import recut
 from lwagent.recordings.dataset import Entry
 from lwagent.recordings.recording import Facts, Recording
 from lwagent.values.signal import Block, Instant, Samples
@@ -74,23 +75,24 @@ def periods(
 ) -> Iterator[list[Block]]:
     """For each second, a block for each group."""
     frames = 0
-    for samples, final in _seconds(recording):
+    for samples, final in _seconds(recording, rate_hz):
         continues, frames = bool(frames), frames + samples.shape[1]
-        end = start + frames / recording.rate_hz
+        end = start + frames / rate_hz
         facts = recording.calibrated, Instant(end, end), continues
-        # Only a dataset of mixed rates is resampled. The seams of its seconds count as gaps.
-        if rate_hz != recording.rate_hz:
-            samples, facts = resample(samples, recording.rate_hz, rate_hz), (*facts[:2], False)
         yield [
             Block(name, samples[list(rows)], *facts, final=final) for name, rows in groups.items()
         ]
 
 
-def _seconds(recording: Recording) -> Iterator[tuple[Samples, bool]]:
+def _seconds(recording: Recording, rate_hz: float) -> Iterator[tuple[Samples, bool]]:
     """Each with whether it is the last. A short end joins the second before it."""
-    size = max(round(recording.rate_hz), LEAST_PERIOD_FRAMES)
+    size = max(round(rate_hz), LEAST_PERIOD_FRAMES)
     chunks = recording.chunks(size)
-    held = next(chunks)
+    # Only in a dataset of mixed rates.
+    if rate_hz != recording.rate_hz:
+        chunks = recut(resample_pieces(chunks, recording.rate_hz, rate_hz), size)
+    if (held := next(chunks, None)) is None:
+        return
     for chunk in chunks:
         if chunk.shape[1] < size / 2:
             held = np.concatenate([held, chunk], axis=1)
