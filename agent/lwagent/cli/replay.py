@@ -9,7 +9,14 @@ import typer
 from lwagent.cli.given import takes_given
 from lwagent.cli.options import JsonOption, ProviderOption, positive
 from lwagent.values.choices import Provider
-from lwagent.values.payloads import event_message, event_payload, rfc3339, state_payload, to_json
+from lwagent.values.payloads import (
+    event_message,
+    event_payload,
+    inactive_text,
+    rfc3339,
+    state_payload,
+    to_json,
+)
 from lwagent.values.verdict import Event, State
 
 if TYPE_CHECKING:
@@ -81,7 +88,7 @@ def _print_story(events: list[tuple[str, Event]], last: list[State]) -> None:
                 state.point,
                 health_text(state.health.value),
                 state.fault or "",
-                "; ".join(f"{layer}: {why}" for layer, why in state.inactive.items()),
+                inactive_text(state),
             ]
             for state in last
         ),

@@ -24,8 +24,12 @@ def verdict_payload(state: State) -> Payload:
         "fault": state.fault,
         **state.readings,
         "message": state.message,
-        "inactive": "; ".join(f"{layer}: {why}" for layer, why in state.inactive.items()) or None,
+        "inactive": inactive_text(state) or None,
     }
+
+
+def inactive_text(state: State) -> str:
+    return "; ".join(f"{layer}: {why}" for layer, why in state.inactive.items())
 
 
 def state_payload(state: State) -> Payload:
