@@ -22,7 +22,7 @@ def resample_pieces(pieces: Iterable[Samples], from_hz: float, to_hz: float) -> 
     """The same for a signal that comes in pieces, without seams. They come out in other sizes."""
     rest = iter(pieces)
     piece: Samples | None = (first := next(rest))
-    offset = np.nan_to_num(first.mean(axis=1, keepdims=True))
+    offset = np.nan_to_num(first.mean(axis=1, keepdims=True), posinf=0, neginf=0)
     stream = soxr.ResampleStream(from_hz, to_hz, len(first))
     while piece is not None:
         frames, piece = np.ascontiguousarray((piece - offset).T), next(rest, None)
