@@ -189,8 +189,10 @@ def test_upgrade_and_removal_keep_the_configuration_and_the_data(board):
     assert board.run(f"cat {CONFIGURATION}") == settings
     assert alarms(board) == {alarm: "acknowledged"}
 
-    board.run("dpkg --purge lwagent; test ! -e /var/lib/lwagent")
+    labelled = json.loads(board.run(f"lwagent label {alarm} --label pitted --json"))["file"]
+    board.run(f"dpkg --purge lwagent; test -s {labelled}")
     assert board.run("ls /etc/lwagent") == "model"
+    assert board.run("ls -A /var/lib/lwagent") == "labelled"
 
 
 def test_the_password_may_be_a_credential_that_only_root_can_read(board):
