@@ -69,10 +69,14 @@ def _simulated(model: Path | None) -> tuple[dict[str, object], str]:
     machines = {
         name: {"rpm": RPM, "points": {"drive_end": {"sensor": name, **point}}} for name in sensors
     }
+    trained = (
+        "Your model will answer unknown, unless it learned this simulated machine."
+        if model
+        else "The classifier was trained on this very machine."
+    )
     story = (
         f"Two simulated machines. After {ONSET_S} s, a bearing in one of them starts to fail.\n"
-        "The classifier was trained on this very machine. The built-in diagnosis knows only its "
-        "speed and bearing, and listens longer."
+        f"{trained} The built-in diagnosis knows only its speed and bearing, and listens longer."
     )
     return {"sensors": sensors, "machines": machines}, story
 

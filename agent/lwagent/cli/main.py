@@ -25,8 +25,9 @@ from lwagent.cli import (
 from lwagent.values.errors import InputError
 
 BAD_INPUT = 2
-EXTRA_FOR_MODULE = {"onnxruntime": "cpu (or gpu)"} | dict.fromkeys(
-    ("matplotlib", "onnx", "onnxscript", "safetensors", "sklearn", "torch"), "train"
+EXTRA_FOR_MODULE = {"onnxruntime": "cpu (or gpu): pip install '.[cpu]'"} | dict.fromkeys(
+    ("matplotlib", "onnx", "onnxscript", "safetensors", "sklearn", "torch"),
+    "train, in a checkout and a virtual environment: pip install '.[cpu,train]'",
 )
 
 app = typer.Typer(
@@ -84,7 +85,7 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if (extra := EXTRA_FOR_MODULE.get(error.name or "")) is None:
             raise
-        _refuse(f"This needs {error.name}. Install lwagent with its extra {extra}.")
+        _refuse(f"This needs {error.name}. Install lwagent with its extra {extra}")
     except OSError as error:
         if not error.filename:
             raise

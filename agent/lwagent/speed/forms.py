@@ -12,13 +12,14 @@ from lwagent.inference.folder import ModelFolder
 from lwagent.inference.frontends import features
 from lwagent.inference.models import Models
 from lwagent.inference.runners import DirectRunner
-from lwagent.inference.sessions import cpu_session
+from lwagent.inference.sessions import cpu_session, installed_providers
 from lwagent.values.choices import Provider
 from lwagent.values.errors import InputError
 from lwagent.values.signal import Samples
 
 TUNED, PLAIN = "tuned CPU graph", "plain ONNX export"
 PROVIDERS = {TUNED: Provider.CPU, "CUDA, FP16": Provider.CUDA, "TensorRT, INT8": Provider.TENSORRT}
+NOT_BUILT = "the installed ONNX Runtime was built without it. See docs/jetson.md."
 
 
 @dataclass
@@ -41,7 +42,8 @@ def forms_of(folder: ModelFolder, batch: int) -> Forms:
         except InputError as error:
             if provider is Provider.CPU:
                 raise
-            forms.problems[name] = str(error)
+            built = provider in installed_providers()
+            forms.problems[name] = str(error) if built else NOT_BUILT
         else:
             forms.calls[name] = partial(classifier.run, forms.prepared)
     plain = DirectRunner(cpu_session(folder.files[PLAIN_GRAPH]))
