@@ -7,7 +7,8 @@ import numpy as np
 
 from lwagent.inference.card import Training
 from lwagent.recordings.timing import SAME_RATE
-from lwmodels.corpus import Signal, meetings
+from lwmodels.corpus import Signal
+from lwmodels.meetings import meetings
 
 # One class's quietest recording is this many times as loud as another's loudest.
 CLEAR_GAP = 1.05

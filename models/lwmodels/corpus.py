@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 
 from lwagent.dsp.resampling import resample
 from lwagent.dsp.windows import cut
-from lwagent.inference.card import Training
 from lwagent.recordings.channels import channel_rows
 from lwagent.recordings.dataset import Entry
 from lwagent.recordings.recording import Recording
 from lwagent.values.choices import LabelBy
 from lwagent.values.errors import InputError
 from lwagent.values.signal import Samples
-from lwmodels.marks import Marks, marks_of, met_until, share_met
+from lwmodels.marks import Marks, marks_of
 
 Classes = NDArray[np.int64]
 Kind = TypeVar("Kind", bound=np.generic)
@@ -51,25 +50,6 @@ class Windows:
     classes: Classes
     origins: Classes
     """Which signal each window was cut from."""
-
-
-@dataclass(frozen=True)
-class Meeting:
-    """Of a model with a signal, in training or validation. Both are shares of the signal."""
-
-    share: float
-    until: float
-    """All after this is new."""
-
-
-def meetings(signals: Iterable[Signal], training: Training) -> list[Meeting]:
-    marks = set(training.marks.split())
-    return [
-        Meeting(share, share)
-        if (share := training.seen.get(signal.digest))
-        else Meeting(share_met(signal.marks, marks), met_until(signal.marks, marks))
-        for signal in signals
-    ]
 
 
 def label_of(entry: Entry, label_by: LabelBy) -> str:

@@ -22,10 +22,10 @@ from lwmodels.corpus import (
     in_runs,
     label_of,
     load_signals,
-    meetings,
     windows_a_second,
     windows_of,
 )
+from lwmodels.meetings import meetings
 from lwmodels.noise import paper_noise
 
 NOISE_LEVELS = (0.0, 0.2, 0.4)

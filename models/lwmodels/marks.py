@@ -1,7 +1,6 @@
 """Fingerprints by which a signal is known again after it was cut, rescaled or saved anew."""
 
 import hashlib
-from collections.abc import Collection
 
 import numpy as np
 import scipy.ndimage
@@ -35,17 +34,3 @@ def marks_of(samples: Samples, rate_hz: float) -> Marks:
 def _hash(stretch: Samples) -> str:
     order = stretch.argsort(kind="stable").astype(np.uint8)
     return hashlib.blake2b(order.tobytes(), digest_size=6).hexdigest()
-
-
-def share_met(marks: Marks, met: Collection[str]) -> float:
-    return sum(mark in met for _, mark in marks) / max(1, len(marks))
-
-
-def met_until(marks: Marks, met: Collection[str]) -> float:
-    """The share of the recording after which nothing was met."""
-    hits = [at for at, (_, mark) in enumerate(marks) if mark in met]
-    if not hits:
-        return 0.0
-    # Beside a cut another peak may be the highest, so the first mark that is missed proves nothing.
-    later = marks[hits[-1] + 2 :]
-    return later[0][0] if later else 1.0

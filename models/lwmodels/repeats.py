@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lwagent.inference.card import CPU_GRAPH, REPERTOIRE, ModelCard, Repertoire
+from lwagent.inference.card import CPU_GRAPH, ModelCard
 from lwagent.inference.classifier import Classifier
-from lwagent.inference.repertoire import Recogniser
+from lwagent.inference.folder import ModelFolder
 from lwagent.inference.runners import DirectRunner
 from lwagent.inference.sessions import cpu_session
 from lwmodels.evaluation import NOISE_LEVELS, Score, score, unknown_share, with_paper_noise
@@ -37,10 +37,10 @@ def train_repeatedly(
     for seed in seeds:
         card, files = train_model(task, plan, seed, tell)
         classifier = Classifier(card, DirectRunner(cpu_session(files[CPU_GRAPH])))
-        recogniser = Recogniser(Repertoire.model_validate_json(files[REPERTOIRE]))
+        recogniser = ModelFolder(out, card, files).recogniser
         scores = {level: score(classifier, test, with_paper_noise(level)) for level in NOISE_LEVELS}
         runs.append(Run(card, scores, unknown_share(recogniser, card, test, scores[0])))
-        if best is None or _validation_loss(card) < _validation_loss(best):
+        if best is None or card.training.kept.validation_loss < best.training.kept.validation_loss:
             best = card
             write_model_folder(out, card, files)
     return [replace(run, kept=run.card is best) for run in runs]
@@ -53,7 +53,3 @@ def train_on_everything(
     whole = replace(task, split=without_test(task.split, task.signals, plan.recipe.shares))
     card, files = train_model(whole, plan, measured.training.seed, tell)
     write_model_folder(out, card.model_copy(update={"accuracy": measured.accuracy}), files)
-
-
-def _validation_loss(card: ModelCard) -> float:
-    return min(epoch.validation_loss for epoch in card.training.epochs)

@@ -4,6 +4,7 @@ The sounds come from the training part and the limits from the validation part.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -114,5 +115,5 @@ def _step(signals: Sequence[Signal], drifts: Samples, second: int) -> float:
     return float(np.median(list(distances()) or 0))
 
 
-def _rounded(values: Samples) -> list:  # type: ignore[type-arg]
-    return values.astype(float).round(DECIMALS).tolist()  # type: ignore[no-any-return]
+def _rounded(values: Samples) -> Any:
+    return values.astype(float).round(DECIMALS).tolist()

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from lwagent.inference.folder import DEMO_MODEL, open_model_folder
 from lwmodels.corpus import balanced_sample
-from lwmodels.marks import marks_of, met_until, share_met
+from lwmodels.marks import marks_of
+from lwmodels.meetings import met_until, share_met
 from lwmodels.recipes import DEFAULT
 from lwmodels.task import Selection, load_task
 from tests.rigs.signals import simulated, sine, write_wav

@@ -52,7 +52,12 @@ class Training(_Record):
     seed: int
     device: str
     seconds: float
-    epochs: tuple[Epoch, ...]
+    epochs: tuple[Epoch, ...] = Field(min_length=1)
+
+    @property
+    def kept(self) -> Epoch:
+        """The one whose weights the model has."""
+        return min(self.epochs, key=lambda epoch: epoch.validation_loss)
 
 
 class ModelCard(_Record):

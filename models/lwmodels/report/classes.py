@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import precision_recall_fscore_support
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from lwmodels.corpus import Classes
 
@@ -27,7 +27,7 @@ class ClassScores:
 
 
 def class_scores(truth: Classes, answers: Classes, count: int) -> ClassScores:
-    confusion = np.bincount(truth * count + answers, minlength=count**2).reshape(count, count)
+    confusion = confusion_matrix(truth, answers, labels=range(count))
     present = np.unique(truth)
     *shares, support = precision_recall_fscore_support(
         truth, answers, labels=present, zero_division=np.nan

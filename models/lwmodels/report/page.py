@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from lwagent.inference.card import Training
 from lwagent.inference.classifier import Classifier
 from lwagent.inference.folder import ModelFolder
 from lwagent.inference.sessions import PROVIDER_GRAPHS
@@ -57,6 +56,8 @@ def evaluation_page(sitting: Sitting, scores: Mapping[float, Score]) -> str:
     chosen = stratified_sample(windows.classes, seed)
     embeddings, classes = clean.embeddings[chosen], windows.classes[chosen]
     prepared = sitting.classifier.prepare(windows.samples[chosen])
+    epochs = card.training.epochs
+    kept = 1 + epochs.index(card.training.kept)
     return render(
         "lwmodels.report",
         "evaluation.html",
@@ -72,7 +73,10 @@ def evaluation_page(sitting: Sitting, scores: Mapping[float, Score]) -> str:
         levels=levels,
         kinds=kinds,
         noise_figure=inline_figure(partial(draw_noise, levels=levels, kinds=kinds), WIDE_INCHES),
-        **_learning(card.training),
+        kept=kept,
+        learning_figure=inline_figure(
+            partial(draw_learning, epochs=epochs, kept=kept), WIDE_INCHES
+        ),
         sampled=len(chosen),
         map_figure=_map_figure(embeddings, classes, seed),
         mark_of=mark_of,
@@ -81,14 +85,6 @@ def evaluation_page(sitting: Sitting, scores: Mapping[float, Score]) -> str:
         stages=STAGES,
         kernels=KERNELS,
     )
-
-
-def _learning(training: Training) -> dict[str, object]:
-    if not training.epochs:
-        return {"kept": None}
-    kept = 1 + int(np.argmin([epoch.validation_loss for epoch in training.epochs]))
-    draw = partial(draw_learning, epochs=training.epochs, kept=kept)
-    return {"kept": kept, "learning_figure": inline_figure(draw, WIDE_INCHES)}
 
 
 def _map_figure(embeddings: Samples, classes: Classes, seed: int) -> str | None:
