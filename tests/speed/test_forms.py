@@ -3,7 +3,7 @@ import time
 import numpy as np
 import onnxruntime
 
-from lwagent.inference import models
+from lwagent.inference import loading
 from lwagent.inference.folder import DEMO_MODEL, open_model_folder
 from lwagent.inference.runners import BoundRunner
 from lwagent.inference.sessions import PROVIDER_GRAPHS, RUNTIME_NAMES, cpu_session
@@ -21,7 +21,7 @@ def test_a_provider_that_fails_is_explained_and_the_others_get_the_whole_batch(m
         batches[provider] = batch
         return BoundRunner(cpu_session(folder.path / PROVIDER_GRAPHS[provider]), "cpu", batch)
 
-    monkeypatch.setattr(models, "open_runner", on_the_cpu)
+    monkeypatch.setattr(loading, "open_runner", on_the_cpu)
     monkeypatch.setattr(onnxruntime, "get_available_providers", RUNTIME_NAMES.values)
     forms = forms_of(open_model_folder(DEMO_MODEL), 11)
     assert list(forms.problems) == ["TensorRT, INT8"]
