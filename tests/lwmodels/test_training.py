@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -106,6 +108,16 @@ def test_training_that_cannot_work_is_refused_before_it_starts(tmp_path, dataset
     write_dataset(tmp_path / "set", **dataset)
     assert message in lwagent("train", "set", "--out", "model", *options, cwd=tmp_path).refusal()
     assert not (tmp_path / "model").exists()
+
+
+def test_training_ends_with_its_objects_freed_or_triton_would_list_them_as_leaks(tmp_path):
+    program = """
+import atexit, gc, lwagent.__main__
+atexit.register(lambda: print(gc.get_freeze_count() > 10_000))
+lwagent.__main__.main()
+"""
+    command = [sys.executable, "-c", program, "train", tmp_path, "--out", tmp_path / "model"]
+    assert subprocess.run(command, capture_output=True, check=False).stdout == b"False\n"
 
 
 def test_no_class_may_be_named_unknown(tmp_path):

@@ -1,5 +1,7 @@
 """`lwagent train`."""
 
+import atexit
+import gc
 import statistics
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -62,6 +64,8 @@ def train(
     from lwmodels.repeats import train_on_everything, train_repeatedly
     from lwmodels.task import Selection, load_task
 
+    # After the quick exit of the other commands, torch's CUDA build lists screenfuls of "leaks".
+    atexit.unregister(gc.freeze)
     parent = open_model_folder(start) if start else None
     plan = plan_for(recipe, network, frontend, width, parent).lasting(epochs, schedule)
     require_free_for_model(out)
