@@ -1,3 +1,4 @@
+import struct
 import tracemalloc
 
 import h5py
@@ -9,7 +10,7 @@ from nptdms import ChannelObject, TdmsWriter
 
 from lwagent.recordings.contents import PIECE_FRAMES
 from lwagent.recordings.dataset import entry_for
-from lwagent.recordings.formats import table, tdms
+from lwagent.recordings.formats import mat5, table, tdms, uff_sets
 from lwagent.recordings.recording import Facts, open_recording
 from lwagent.values.errors import InputError
 from tests.rigs.signals import write_wav
@@ -87,6 +88,7 @@ WRITERS = {
     "hdf5.mat": write_mat73,
     "a.tdms": write_tdms,
     "a.uff": write_uff,
+    "binary.uff": lambda path, signal: write_uff(path, signal, binary=1),
     "a.lvm": lambda path, signal: path.write_text(lvm(signal)),
     "timed.lvm": lambda path, signal: path.write_text(lvm(signal, "One", "0.000078")),
 }
@@ -120,7 +122,7 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
     assert all(name in refusal for refusal in refusals)
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.npy", "hdf5.mat", "a.tdms", "a.csv"])
+@pytest.mark.parametrize("name", ["a.wav", "a.npy", "hdf5.mat", "a.tdms", "a.csv", "binary.uff"])
 def test_a_longer_file_takes_no_more_memory(tmp_path, monkeypatch, name):
     monkeypatch.setattr(table, "KEPT_MB", 1)
 
@@ -136,21 +138,22 @@ def test_a_longer_file_takes_no_more_memory(tmp_path, monkeypatch, name):
     assert peak(3) * 1.3 > peak(9)
 
 
-@pytest.mark.parametrize("name", ["a.mat", "a.uff"])
-def test_a_file_past_its_formats_limit_is_refused_unread(tmp_path, name):
-    with (tmp_path / name).open("wb") as file:
-        file.truncate(10**9)
-    with pytest.raises(InputError, match="holds 1000 MB"):
-        open_recording(tmp_path / name, Facts())
+def test_a_file_past_its_formats_limit_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(mat5, "LIMIT_MB", 1)
+    monkeypatch.setattr(uff_sets, "TEXT_LIMIT_MB", 1)
+    scipy.io.savemat(tmp_path / "a.mat", {"rig": {"x": np.zeros(10**6)}}, do_compression=True)
+    write_uff(tmp_path / "a.uff", SIGNAL)
+    for name, size in (("a.mat", 8), ("a.uff", 1)):
+        with pytest.raises(InputError, match=f"holds {size} MB"):
+            open_recording(tmp_path / name, Facts())
 
 
 @pytest.mark.parametrize("block", [1, 50, 4000])
 def test_lvm_headers_are_found_wherever_a_block_of_text_ends(tmp_path, monkeypatch, block):
-    monkeypatch.setattr("lwagent.recordings.formats.lvm.BLOCK_CHARACTERS", block)
+    monkeypatch.setattr("lwagent.recordings.formats.lvm_outline.BLOCK_CHARACTERS", block)
     (tmp_path / "a.lvm").write_text(lvm(SIGNAL[:, :700], segments=7).removesuffix("\n"))
     recording = open_recording(tmp_path / "a.lvm", Facts())
     np.testing.assert_array_equal(recording.read(), SIGNAL[:, :700].astype(np.float32))
-    assert recording.notes == ("Its 7 segments were joined end to end.",)
 
 
 def test_a_table_is_parsed_once_and_kept_apart_from_the_next(tmp_path, monkeypatch):
@@ -185,12 +188,44 @@ def test_channels_of_other_rates_and_lengths(tmp_path):
     assert "first 990 of 999" in recording.notes[1]
 
 
-def test_an_lvm_file_ends_where_its_set_up_changes(tmp_path):
-    first, _, rest = lvm(SIGNAL[:, :100]).rpartition("\tg\tg")
-    (tmp_path / "a.lvm").write_text(f"{first}\tV\tV{rest}")
-    recording = open_recording(tmp_path / "a.lvm", Facts())
-    assert recording.frames == 50
-    assert "up to the first segment with other channels" in recording.notes[0]
+def test_an_lvm_file_of_two_measurements_or_with_a_word_among_its_samples_is_refused(tmp_path):
+    first, _, rest = (text := lvm(SIGNAL[:, :100], "One")).rpartition("\tg\tg")
+    for bad, cause in (
+        (f"{first}\tV\tV{rest}", "segment 2 has another Y_Unit_Label"),
+        (text.replace("\n0.000156", "\nlost"), '"lost" stands among the samples'),
+        (text.replace("\n0.00625\t", "\n0.00625\t?"), f":{6 * 2 + 4 + 81}: "),
+    ):
+        (tmp_path / "a.lvm").write_text(bad)
+        with pytest.raises(InputError, match=cause):
+            open_recording(tmp_path / "a.lvm", Facts())
+
+
+@pytest.mark.parametrize(
+    ("step", "rate"),
+    [("0.000039", 25600), ("0.000050", 20000), ("0.0001", 10000), ("0.000977", 1024)],
+)
+def test_a_rounded_lvm_step_gives_the_one_usual_rate_that_fits(tmp_path, step, rate):
+    (tmp_path / "a.lvm").write_text(lvm(SIGNAL[:, :100], step=step))
+    assert open_recording(tmp_path / "a.lvm", Facts()).rate_hz == rate
+
+
+def test_an_lvm_step_that_fits_50000_and_51200_hz_is_refused(tmp_path):
+    (tmp_path / "a.lvm").write_text(lvm(SIGNAL[:, :100], step="0.000020"))
+    with pytest.raises(InputError, match=r"too few digits.*--rate"):
+        open_recording(tmp_path / "a.lvm", Facts())
+
+
+def test_lvm_segments_are_joined_only_where_their_times_join(tmp_path):
+    def opened(second_start):
+        head, *segments = lvm(SIGNAL[:, :2560]).split("Channels")
+        for start, rest in zip(("23:59:59.95", second_start), segments, strict=True):
+            head += f"Samples\t1280\t1280\t\nTime\t{start}\t{start}\t\nChannels{rest}"
+        (tmp_path / "a.lvm").write_text(head)
+        return open_recording(tmp_path / "a.lvm", Facts())
+
+    assert opened("00:00:00.05").frames == 2560
+    with pytest.raises(InputError, match="a pause after 1 of its segments"):
+        opened("00:00:10.05")
 
 
 def test_an_lvm_file_with_times_for_each_channel_and_one_left_empty(tmp_path):
@@ -278,3 +313,119 @@ def test_a_matlab_cell_gives_each_column_its_unit(tmp_path):
     recording = open_recording(tmp_path / "a.mat", Facts())
     assert (recording.channels, recording.calibrated) == (("data_1",), True)
     assert "pressure in Pa" in recording.notes[0]
+
+
+FAST, SLOW = np.arange(3000) / RATE, np.arange(2000) / 8000
+TWO_RATES = {
+    "by length": {"tt": FAST, "zeit": SLOW},
+    "one too long": {"t": np.arange(3001) / RATE, "zeit": np.arange(2001) / 8000},
+    "beside one rate": {"Fs": RATE, "t": SLOW},
+    "by name": {"t_de": FAST, "t_fe": np.arange(3000) / 8000, "FE": SIGNAL[1, :3000]},
+    "stated": {"Fs": RATE, "FsFE": 8000},
+    "stated for each": {"fs_de": RATE, "dt_fe": 1 / 8000},
+}
+
+
+@pytest.mark.parametrize("case", TWO_RATES)
+def test_matlab_vectors_never_share_a_rate_that_is_not_theirs(tmp_path, case):
+    variables = {"DE": SIGNAL[0, :3000], "FE": SIGNAL[1, :2000]} | TWO_RATES[case]
+    scipy.io.savemat(tmp_path / "a.mat", variables)
+    for given, name, rate in ((None, "DE", RATE), (8000, "FE", 8000)):
+        recording = open_recording(tmp_path / "a.mat", Facts(rate_hz=given))
+        assert (recording.channels, recording.rate_hz) == ((name,), rate)
+        np.testing.assert_array_equal(recording.read(), np.float32([variables[name]]))
+
+
+def test_a_vector_of_another_length_than_the_times_does_not_borrow_their_rate(tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", {"t": FAST, "x": SIGNAL[0, :3000], "y": SIGNAL[1, :2000]})
+    recording = open_recording(tmp_path / "a.mat", Facts())
+    assert (recording.channels, recording.frames) == (("x",), 3000)
+
+
+@pytest.mark.parametrize(("place", "byte"), [(145, 8), (176, 0), (176, 14), (176, 200)])
+def test_a_damaged_tag_does_not_crash_scipy(tmp_path, place, byte):
+    write_mat(tmp_path / "a.mat", SIGNAL[:, :300])
+    damaged = bytearray((tmp_path / "a.mat").read_bytes())
+    damaged[place] = byte
+    (tmp_path / "a.mat").write_bytes(damaged)
+    with pytest.raises(InputError, match="of a wrong type"):
+        open_recording(tmp_path / "a.mat", Facts())
+
+
+LAYOUTS = {
+    "rows": SIGNAL,
+    "columns": SIGNAL.T.copy(),
+    "fortran": np.asfortranarray(SIGNAL),
+    "big-endian": SIGNAL.T.astype(">f4", order="C"),
+    "three axes": SIGNAL[:, None, :],
+    "fields": np.rec.fromarrays([np.full(SIGNAL.shape[1], "ok"), *SIGNAL], "U3,f4,f8"),
+    "field of two": np.array([(frame,) for frame in SIGNAL.T], [("acc", "f8", 2)]),
+    "one record": np.array(tuple(SIGNAL), [(name, "f8", SIGNAL.shape[1]) for name in NAMES]),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_array_reads_the_same_however_it_lies_in_its_file(tmp_path, layout):
+    np.save(tmp_path / "a.npy", LAYOUTS[layout])
+    recording = open_recording(tmp_path / "a.npy", Facts(rate_hz=RATE))
+    np.testing.assert_array_equal(recording.read(), SIGNAL.astype(np.float32))
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.npy", "binary.uff"])
+def test_a_file_that_shrinks_while_it_is_read_is_an_error(tmp_path, name):
+    WRITERS[name](tmp_path / name, SIGNAL)
+    chunks = open_recording(tmp_path / name, Facts()).chunks(1000)
+    next(chunks)
+    (tmp_path / name).write_bytes(b"")
+    with pytest.raises(InputError, match="early"):
+        list(chunks)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.tdms"])
+def test_a_file_cut_short_is_read_as_far_as_it_goes_and_says_so(tmp_path, name):
+    WRITERS[name](path := tmp_path / name, SIGNAL)
+    assert open_recording(path, Facts()).notes == ()
+    path.write_bytes(path.read_bytes()[:-4000])
+    recording = open_recording(path, Facts())
+    assert "not written to its end" in recording.notes[0]
+    np.testing.assert_array_equal(recording.read(), np.float32(SIGNAL[:, : recording.frames]))
+
+
+@pytest.mark.parametrize("binary", [0, 1])
+def test_a_uff_file_cut_short_does_not_lose_its_last_channel_unnoticed(tmp_path, binary):
+    write_uff(path := tmp_path / "a.uff", SIGNAL[:, :300], binary=binary)
+    path.write_bytes(path.read_bytes()[:-500])
+    with pytest.raises(InputError, match="does not hold the 300 samples"):
+        open_recording(path, Facts())
+
+
+@pytest.mark.parametrize("binary", [0, 1])
+def test_uff_samples_with_times_of_their_own_and_a_system_of_units(tmp_path, binary):
+    units = {"type": 164, "units_code": 5, "length": 1000, "force": 1, "temp": 1, "temp_offset": 0}
+    pyuff.UFF(str(path := tmp_path / "a.uff")).write_sets(units, "add")
+    write_uff(path, SIGNAL[:, :301], binary=binary, abscissa_spacing=0, ordinate_axis_units_lab="")
+    recording = open_recording(path, Facts())
+    assert (recording.rate_hz, recording.channels) == (pytest.approx(RATE, 1e-5), NAMES)
+    np.testing.assert_allclose(recording.read(), SIGNAL[:, :301] / 9806.65, rtol=1e-6)
+
+
+def test_binary_uff_samples_may_look_like_the_end_of_their_set(tmp_path):
+    signal = SIGNAL[:, :300].copy()
+    (signal[0, 100],) = struct.unpack("<d", b"    -1\n?")
+    write_uff(tmp_path / "a.uff", signal, binary=1)
+    recording = open_recording(tmp_path / "a.uff", Facts())
+    np.testing.assert_array_equal(recording.read(), signal.astype(np.float32))
+
+
+def test_raw_tdms_values_are_scaled_or_refused(tmp_path):
+    def opened(kind):
+        scale = {"NI_Scaling_Status": "unscaled", "NI_Number_Of_Scales": 1, "unit_string": "g"}
+        scale |= {"NI_Scale[0]_Scale_Type": kind, "NI_Scale[0]_Linear_Slope": 0.5}
+        scale |= {"NI_Scale[0]_Linear_Y_Intercept": 0.0}
+        with TdmsWriter(tmp_path / "a.tdms") as file:
+            file.write_segment([ChannelObject("rig", "DE", np.int16([4, -2, 6]), scale)])
+        return open_recording(tmp_path / "a.tdms", Facts(rate_hz=RATE))
+
+    assert opened("Linear").read().tolist() == [[2, -1, 3]]
+    with pytest.raises(InputError, match="stored raw"):
+        opened("Novel")

@@ -1,3 +1,4 @@
+import re
 from datetime import datetime, timedelta, timezone
 
 import numpy as np
@@ -57,6 +58,9 @@ VARIANTS = {
     "text column": HEADER + ",remark\n" + BODY.replace("\n", ',"fine, so far"\n'),
     "remark of two lines": HEADER + ",remark\n" + BODY.replace("\n", ',"so far,\nfine"\n'),
     "rare remarks": HEADER + ",remark\n" + BODY.replace("\n", ",start\n", 1),
+    "padded": CLEAN.replace(",", ",   "),
+    "padded on both sides": CLEAN.replace(",", " | "),
+    "no last line end": CLEAN.strip(),
     "row numbers": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
 }
 
@@ -84,6 +88,8 @@ def test_a_table_reads_the_same_however_it_was_saved(saved, variant):
         ("when", stamps("%Y-%m-%dT%H:%M:%S.%fZ"), 1000),
         ("when", stamps("%m/%d/%Y %I:%M:%S.%f %p"), 1000),
         ("when", stamps("%d.%m.%Y %H:%M:%S"), 1000),
+        ("when", stamps("%d %b %Y %H:%M:%S.%f"), 1000),
+        ("when", stamps("%a %B %d %Y %H:%M:%S.%f"), 1000),
         ("date,time", stamps("%d.%m.%Y,%H:%M:%S.%f"), 1000),
         ("n,t", [f"{n},{n / 5000}" for n in range(999)], 5000),
     ],
@@ -130,13 +136,37 @@ def test_a_rate_stated_above_the_table(saved, line):
     assert (recording.rate_hz, recording.channels, recording.frames) == (25600, ("0", "1"), 600)
 
 
-def test_lost_samples_and_jitter_are_named(saved):
-    lossy = saved(timed("t (s)", np.delete(np.arange(3000), [700, *range(1500, 1900)]) / 1000))
-    assert lossy.rate_hz == 1000
-    assert "jump at 2 place(s)" in lossy.notes[0]
-    shaky = saved(timed("t (s)", np.random.default_rng(0).uniform(5e-4, 15e-4, 3000).cumsum()))
-    assert shaky.rate_hz == pytest.approx(1000, rel=0.02)
-    assert "unevenly timed" in shaky.notes[0]
+BROKEN_TIMES = {
+    "jump at 2 place(s), first after sample 700, by 0.401 s": np.delete(
+        np.arange(3000), [700, *range(1500, 1900)]
+    ),
+    "first after sample 1500": np.arange(3000) % 1500,
+    "first after sample 99000": np.delete(np.arange(100_000), range(99_000, 99_005)),
+    "uneven": np.random.default_rng(0).uniform(0.5, 1.5, 3000).cumsum(),
+}
+
+
+@pytest.mark.parametrize("above", ["", "Sample rate: 1000 Hz\n"], ids=["bare", "stated"])
+@pytest.mark.parametrize("cause", BROKEN_TIMES)
+def test_times_that_jump_or_wander_are_refused_unless_the_user_vouches(saved, cause, above):
+    text = above + timed("t (ms)", BROKEN_TIMES[cause])
+    with pytest.raises(InputError, match=re.escape(cause) + ".*--rate"):
+        saved(text)
+    assert cause in saved(text, rate_hz=1000).notes[0]
+
+
+def test_jitter_and_losses_too_small_to_blur_a_line_are_read(saved):
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, 3000)
+    shaky = saved(timed("t (s)", (np.arange(3000) + jitter) / 100))
+    assert (shaky.rate_hz, shaky.notes) == (100, ())
+    lossy = saved(timed("t (s)", np.delete(np.arange(3000), 700) / 25600))
+    assert lossy.rate_hz == 25600
+    assert "jump at 1 place(s)" in lossy.notes[0]
+
+
+def test_a_stated_rate_that_the_times_contradict_is_refused(saved):
+    with pytest.raises(InputError, match="states a rate of 1600 Hz, but its times give 2000 Hz"):
+        saved("Sample rate: 1600 Hz\n" + CLEAN)
 
 
 @pytest.mark.parametrize("line", [2, 3, 500])
@@ -151,6 +181,30 @@ def test_a_last_row_cut_short_is_left_off(saved):
     recording = saved(CLEAN + "0.3,0.1")
     np.testing.assert_array_equal(recording.read(), np.float32([X, Y]))
     assert "first 600 of 601" in recording.notes[0]
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_what_is_left_of_a_last_number_is_no_sample(saved, columns):
+    text = "".join(";".join([f"{x / 1000:.4e}"] * columns) + "\n" for x in X)
+    assert saved(text[:-1], rate_hz=100).frames == 600
+    assert saved(text[:-5], rate_hz=100).frames == 599
+
+
+def test_a_column_that_ends_early_does_not_cut_the_others(saved):
+    rows = (f"{X[n % 600]},{Y[n] if n < 500 else ''}\n" for n in range(5000))
+    recording = saved("x,y\n" + "".join(rows), rate_hz=100)
+    assert (recording.channels, recording.frames) == (("x",), 5000)
+    assert recording.notes == ('Left out: "y" is far shorter.',)
+
+
+@pytest.mark.parametrize("variant", ["excel", "spaces", "remark of two lines", "empty rows"])
+def test_rows_and_errors_are_found_wherever_a_block_ends(saved, monkeypatch, variant):
+    monkeypatch.setattr("lwagent.recordings.formats.table.PIECE_FRAMES", 50)
+    text = VARIANTS[variant]
+    np.testing.assert_array_equal(saved(text).read(), np.float32([X, Y]))
+    line = text.count("\n") + 1
+    with pytest.raises(InputError, match=f':{line}: "oops"'):
+        saved(text + "oops\n")
 
 
 @pytest.mark.parametrize(
@@ -199,6 +253,12 @@ REFUSED = {
     ':2: "0.1257 g" in column 2': "t,x\n" + "".join(f"{n},{x} g\n" for n, x in enumerate(X)),
     ':500: "oops" in column 2': with_line(500, "0.249,oops,1"),
     ':602: "Time (s)" in column 1': CLEAN + CLEAN,
+    ':500: "0.\ufffd\ufffd" in column 3': with_line(500, "0.249,1,0.\0\0"),
+    ':5002: "Total" in column 1 is not a time': timed("t", stamps("%X.%f")) + "Total,9.5\n",
+    ':2: "ca. 5" in column 1': "millis,x\nca. 5,251\n" + "".join(f"{n},7\n" for n in range(6, 99)),
+    ':2: "ca. 1" in column 2': with_line(2, "23:59:58.7,ca. 1", timed("t", stamps("%X.%f"))),
+    "opens a quote that runs on": with_line(500, '0.249,1,2,"5 in', VARIANTS["rare remarks"]),
+    "could be thousands or decimals": "x;y\n" + "".join(f"{x * 2000:,.0f};1\n" for x in X),
     ":500: more cells than columns": with_line(500, "0.249,1,2,3"),
     "With decimal commas": CLEAN.replace(".", ","),
     "is a spectrum": "Frequency (Hz),X (g),Y (g)\n" + BODY,
@@ -220,33 +280,74 @@ def test_what_cannot_be_read_is_refused_with_the_cause(saved, message):
     assert message in str(refusal.value)
 
 
+def two_clocks(header, second_rate):
+    rows = (f"{n / 2000},{X[n]},{1000 * n / second_rate},{Y[n]}\n" for n in range(600))
+    return f"{header}\n" + "".join(rows)
+
+
 def test_channels_with_times_of_their_own_must_agree_on_the_rate(saved):
-    def table(second_rate):
-        rows = (f"{n / 2000},{X[n]},{1000 * n / second_rate},{Y[n]}\n" for n in range(600))
-        return "t1 (s),x,t2 (ms),y\n" + "".join(rows)
-
-    assert saved(table(2000)).channels == ("x", "y")
+    assert saved(two_clocks("t1 (s),x,t2 (ms),y", 2000)).channels == ("x", "y")
     with pytest.raises(InputError, match="at 2000 Hz and at 500 Hz"):
-        saved(table(500))
+        saved(two_clocks("t1 (s),x,t2 (ms),y", 500))
 
 
-@pytest.mark.parametrize(
-    ("heading", "names", "in_turns"),
-    [
-        ("axis", "xyz", True),
-        ("richtung", "xyz", True),
-        ("variable", "xyz", False),
-        ("channel", "012", True),
-        ("Sensor ID", "12", False),
-    ],
-)
-def test_channels_that_share_a_column_are_refused(saved, heading, names, in_turns):
-    rows = [(n, name) for name in names for n in range(600)]
-    body = "".join(
-        f"{n / 2000},{name},{X[n]}\n" for n, name in (sorted(rows) if in_turns else rows)
+def test_a_channel_goes_with_the_times_that_are_named_like_it(saved):
+    text = two_clocks("t1 (s),x1,t2 (ms),x2", 500)
+    assert (saved(text).channels, saved(text).rate_hz) == (("x1",), 2000)
+    assert saved(text).notes == (
+        'Left out: "x2" is sampled at another rate, and read with --rate 500.',
     )
+    np.testing.assert_array_equal(saved(text, rate_hz=500).read(), np.float32([Y]))
+
+
+def long_format(names, order):
+    rows = [(n, name) for name in names for n in range(600)]
+    if order != "stacked":
+        rows.sort(key=lambda row: row[0])
+    if order == "shuffled":
+        random = np.random.default_rng(0)
+        rows.sort(key=lambda row: (row[0], random.random()))
+    if order == "lossy":
+        del rows[::97]
+    if order == "multiplexed":
+        rows = [(n / len(names), name) for n, (_, name) in enumerate(rows)]
+    return [(n / 2000, name, X[int(n)]) for n, name in rows]
+
+
+@pytest.mark.parametrize("order", ["in turns", "stacked", "shuffled", "lossy", "multiplexed"])
+@pytest.mark.parametrize("heading", ["axis", "Sensor ID", "id", "Messstelle", "label"])
+@pytest.mark.parametrize("names", ["xyz", "01", (205, 101, 309), (1.0, 2.0)], ids=str)
+def test_channels_that_share_a_column_are_refused(saved, heading, names, order):
+    body = "".join(f"{time},{name},{x}\n" for time, name, x in long_format(names, order))
     with pytest.raises(InputError, match=f'long format: column "{heading}"'):
         saved(f"time,{heading},value\n{body}", rate_hz=2000)
+
+
+@pytest.mark.parametrize("order", ["in turns", "stacked"])
+def test_long_format_needs_neither_headings_nor_times_to_be_refused(saved, tmp_path, order):
+    rows = long_format((1, 2, 3), order)
+    with pytest.raises(InputError, match="long format: column 1"):
+        saved("".join(f"{name};{x}\n" for _, name, x in rows), rate_hz=2000)
+    np.save(tmp_path / "a.npy", rows)
+    with pytest.raises(InputError, match="long format: column 2"):
+        open_recording(tmp_path / "a.npy", Facts(rate_hz=2000))
+
+
+NO_IDS = {
+    "pulse": np.arange(600) % 40 == 0,
+    "state": np.arange(600) > 300,
+    "seq": np.arange(600) % 16,
+    "quiet": np.random.default_rng(0).normal(512, 1, 600).round(),
+    "dead": np.zeros(600),
+}
+
+
+@pytest.mark.parametrize("repeats", [1, 2])
+@pytest.mark.parametrize("name", NO_IDS)
+def test_flags_counters_and_quiet_signals_are_no_long_format(saved, name, repeats):
+    rows = (f"{n // repeats},{NO_IDS[name][n]:.0f},{X[n]}\n" for n in range(600))
+    recording = saved(f"time (ms),{name},x\n" + "".join(rows))
+    assert (recording.rate_hz, recording.channels[-1]) == (1000 * repeats, "x")
 
 
 def test_the_name_of_a_lone_channel_and_a_signal_called_sensor_are_no_long_format(saved):

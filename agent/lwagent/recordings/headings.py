@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from lwagent.recordings.contents import Column
 from lwagent.recordings.units import (
@@ -21,7 +22,8 @@ TIME = re.compile(
 )
 TIME_IN_SHORT = re.compile(r"t|ts|[mun]?s|t [mun]?s|.*\btime.*")
 SECONDS_PER_WORD = {"millis": 1e-3, "micros": 1e-6, "minutes": 60.0, "hours": 3600.0}
-COUNTER = re.compile(r"index|idx|row|count(er)?|seq|(sample )?(no|nr|number|index|id)")
+SAMPLE_COUNTER = re.compile(r"(packet |frame )?(count(er)?|seq)|sample (no|nr|number|index|id)")
+COUNTER = re.compile(rf"index|idx|row|no|nr|number|id|{SAMPLE_COUNTER.pattern}")
 FREQUENCY = re.compile(r"f|hz|cpm|orders?|freq.*")
 CHANNEL_NAMES = re.compile(
     r"(axis|direction|ch(annel)?|sensor|device|variable)[ _]?(id|name|no|number)?", re.IGNORECASE
@@ -58,23 +60,30 @@ def is_sensed(column: Column) -> bool:
 
 
 def is_time(column: Column) -> bool:
-    return spelled(column.unit or "") in SECONDS_PER_UNIT or bool(TIME.fullmatch(_words(column)))
+    return spelled(column.unit or "") in SECONDS_PER_UNIT or bool(
+        TIME.fullmatch(_letters(column.name))
+    )
 
 
 def may_be_time(column: Column) -> bool:
     """These name signals too: `T`, `DE_time`."""
-    return is_time(column) or bool(TIME_IN_SHORT.fullmatch(_words(column)))
+    return is_time(column) or bool(TIME_IN_SHORT.fullmatch(_letters(column.name)))
 
 
 def seconds_per_unit(column: Column) -> float | None:
-    for word in (column.unit or "", *_words(column).split()):
+    for word in (column.unit or "", *_letters(column.name).split()):
         if seconds := SECONDS_PER_WORD.get(word) or SECONDS_PER_UNIT.get(spelled(word)):
             return seconds
     return None
 
 
 def is_counter(column: Column) -> bool:
-    return bool(COUNTER.fullmatch(_words(column)))
+    return bool(COUNTER.fullmatch(_letters(column.name)))
+
+
+def counts_samples(column: Column) -> bool:
+    """Unlike `id` or `no`, which may as well number the sensors."""
+    return bool(SAMPLE_COUNTER.fullmatch(_letters(column.name)))
 
 
 def may_name_channels(column: Column) -> bool:
@@ -84,12 +93,12 @@ def may_name_channels(column: Column) -> bool:
 
 def may_be_frequency(column: Column) -> bool:
     in_hz = QUANTITY_OF.get(spelled(column.unit or "")) == "frequency"
-    return in_hz or bool(FREQUENCY.fullmatch(_words(column)))
+    return in_hz or bool(FREQUENCY.fullmatch(_letters(column.name)))
 
 
 def other_quantity(column: Column) -> str | None:
     """Why its heading rules out acceleration, if it does."""
-    unit, words = spelled(column.unit or ""), _words(column)
+    unit, words = spelled(column.unit or ""), _letters(column.name)
     named_so = ACCELERATION.search(words)
     # "Accel (A)" is the axial one.
     if unit in QUANTITY_OF and not (named_so and len(unit) == 1):
@@ -99,8 +108,14 @@ def other_quantity(column: Column) -> str | None:
     return None
 
 
-def _words(column: Column) -> str:
-    # Without the brackets, "H" is a direction.
-    name = re.sub(r"[(\[]h[)\]]", " hours", column.name)
+def words_in(name: str) -> list[str]:
+    """`run1.accDE` has run, 1, acc and de."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W\d_]+", parted)).lower().replace("μ", "u")
+    return re.findall(r"[^\W\d_]+|\d+", parted.lower().replace("μ", "u"))
+
+
+@lru_cache
+def _letters(name: str) -> str:
+    # Without the brackets, "H" is a direction.
+    words = words_in(re.sub(r"[(\[]h[)\]]", " hours", name))
+    return " ".join(word for word in words if not word.isdigit())

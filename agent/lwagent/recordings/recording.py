@@ -1,8 +1,7 @@
 """A signal in a file of any format, read piece by piece."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,19 +9,14 @@ import numpy as np
 from lwagent.recordings.contents import Column, Piece, recut
 from lwagent.recordings.facts import Facts
 from lwagent.recordings.formats import contents_of, reading
+from lwagent.recordings.rate import settled_rate
 from lwagent.recordings.selection import Selection
-from lwagent.recordings.survey import Survey, survey
-from lwagent.recordings.timing import SAME_RATE
+from lwagent.recordings.survey import survey
 from lwagent.recordings.units import require_signal_unit
 from lwagent.values.errors import InputError
 from lwagent.values.signal import Samples
 
 __all__ = ["Facts", "Recording", "open_recording"]
-
-NO_RATE = (
-    "states no sample rate, and has no column of times in a known unit, "
-    'such as "time (s)" or "time (ms)"'
-)
 
 
 @dataclass(frozen=True)
@@ -43,27 +37,31 @@ class Recording:
 
     def chunks(self, frames: int) -> Iterator[Samples]:
         """Channels by `frames` frames, then what is left."""
-        for piece in self._counted(recut(self.pieces(), frames)):
-            yield self._scaled(piece, np.empty(piece.shape, np.float32))
+        scaled = (
+            self._scaled(piece, np.empty((len(piece), count), np.float32))
+            for piece, count in self._counted()
+        )
+        return recut(scaled, frames)
 
     def read(self) -> Samples:
         samples, at = np.empty((len(self.channels), self.frames), np.float32), 0
-        for piece in self._counted(self.pieces()):
-            self._scaled(piece, samples[:, at : (at := at + piece.shape[1])])
+        for piece, count in self._counted():
+            self._scaled(piece, samples[:, at : (at := at + count)])
         return samples
 
-    def _counted(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
-        """Neither more nor fewer frames than were found on opening."""
+    def _counted(self) -> Iterator[tuple[Piece, int]]:
+        """Each with how many of its frames to take: in all, as many as were found on opening."""
         left = self.frames
-        for piece in pieces:
-            yield piece[:, :left]
-            if (left := left - piece.shape[1]) <= 0:
+        for piece in self.pieces():
+            yield piece, min(left, len(piece[0]))
+            if (left := left - len(piece[0])) <= 0:
                 return
         raise InputError(f"{self.path} ends {left} samples early. It is damaged, or has changed.")
 
     def _scaled(self, piece: Piece, out: Samples) -> Samples:
         with np.errstate(over="ignore", invalid="ignore"):
-            out[:] = piece
+            for row, values in enumerate(piece):
+                out[row] = values[: out.shape[1]]
             if self.gain != 1:
                 out *= np.float32(self.gain)
         return out
@@ -76,17 +74,21 @@ def open_recording(path: Path, facts: Facts) -> Recording:
         size, contents = path.stat().st_size, contents_of(path)
         chosen = Selection(path, contents, facts)
         found = survey(contents, chosen.rows, chosen.clock)
-    rate_hz, doubts = _rate(path, found, facts.rate_hz, chosen.columns[0].rate_hz)
-    to_g = [chosen.g_per_sample(column) for column in chosen.columns]
-    gains = np.array([[gain or 1.0] for gain in to_g])
-    ratios = gains / gains[0] if np.ptp(gains) else None
+        chosen.keep_long(found.lengths)
+        if len(chosen.rows) < len(found.lengths):
+            found = survey(contents, chosen.rows, chosen.clock)
+    timing = replace(found.timing, flaws=(*contents.flaws, *found.timing.flaws))
+    rate_hz, doubts = settled_rate(path, facts.rate_hz, chosen.columns[0].rate_hz, timing)
+    to_g = [chosen.calibration.g_per_sample(column) for column in chosen.columns]
+    gain = to_g[0] or 1.0
+    ratios = [(own or 1.0) / gain for own in to_g]
 
     def pieces() -> Iterator[Piece]:
         with reading(path):
             if path.stat().st_size != size:
                 raise InputError(f"{path} has changed since it was opened.")
             for piece in contents.pieces(chosen.rows):
-                yield piece if ratios is None else piece * ratios
+                yield [v if r == 1 else v * r for v, r in zip(piece, ratios, strict=True)]
 
     return Recording(
         path=path,
@@ -94,26 +96,11 @@ def open_recording(path: Path, facts: Facts) -> Recording:
         channels=_names(path, chosen.columns, facts.channels),
         frames=found.frames,
         calibrated=all(to_g),
-        gain=(facts.scale or 1.0) * float(gains[0, 0]),
+        gain=(facts.scale or 1.0) * gain,
         pieces=pieces,
         notes=(*chosen.notes(), *contents.notes, *found.notes, *doubts),
         rpm=contents.rpm,
     )
-
-
-def _rate(path: Path, found: Survey, *stated: float | None) -> tuple[float, list[str]]:
-    """The first that is stated, and only then that of the times."""
-    rates = [rate for rate in (*stated, found.rate_hz) if rate and 0 < rate < math.inf]
-    if not rates:
-        raise InputError(
-            f"{path} {found.refusal or NO_RATE}. Give the rate with --rate, "
-            "as rate_hz in an index.csv beside it, or as the sensor's rate."
-        )
-    return rates[0], [
-        f"It was read at {rates[0]:g} Hz, though the file suggests {other:g} Hz."
-        for other in dict.fromkeys(rates)
-        if not math.isclose(other, rates[0], rel_tol=SAME_RATE)
-    ]
 
 
 def _names(path: Path, columns: Sequence[Column], given: tuple[str, ...] | None) -> tuple[str, ...]:

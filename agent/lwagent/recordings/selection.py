@@ -1,15 +1,16 @@
 """Which of a file's columns make its recording: the signals that share a rate and a length."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from lwagent.recordings import headings
-from lwagent.recordings.contents import SHORTEST_SHARE, SPECTRUM, Column, Contents
+from lwagent.recordings.axes import Axes, first_values, is_axis
+from lwagent.recordings.calibration import Calibration
+from lwagent.recordings.contents import SHORTEST_SHARE, SPECTRUM, WORDS, Column, Contents, Values
 from lwagent.recordings.facts import Facts
-from lwagent.recordings.timing import SAME_RATE, Clock, counts_up
-from lwagent.recordings.units import MV_PER_UNIT, g_per_unit, spelled
+from lwagent.recordings.long_format import require_a_column_a_channel
+from lwagent.recordings.timing import same_rate
 from lwagent.values.errors import InputError
 
 NAMES_SHOWN = 4
@@ -17,116 +18,92 @@ NAMES_SHOWN = 4
 
 class Selection:
     def __init__(self, path: Path, contents: Contents, facts: Facts) -> None:
-        self._path, self._columns, self._facts = path, contents.columns, facts
+        self._path, self._columns, self._given_hz = path, contents.columns, facts.rate_hz
         self._left_out: dict[str, list[int]] = defaultdict(list)
         self.rows = list(range(len(self._columns)))
         self._leave_out(lambda column: column.unfit or ("empty" if column.frames == 0 else None))
-        axes = [] if contents.only_signals else self._take_axes(contents)
+        words = [row for row, column in enumerate(self._columns) if column.unfit == WORDS]
+        starts = {} if contents.only_signals else first_values(contents, self.rows + words)
+        self._axes = Axes(contents, self._take_axes(starts))
         self._leave_out(headings.other_quantity)
-        self._one_unit = len({spelled(column.unit or "") for column in self.columns}) == 1
-        self._keep_alike()
-        lengths = {column.frames for column in self.columns}
-        clocks = [row for row in axes if self._columns[row].frames in lengths]
-        self.clock = min(clocks, key=self._rank_as_clock, default=None)
-        if self.clock is not None and not facts.rate_hz and not self.columns[0].rate_hz:
-            self._require_one_rate(contents, self.clock, clocks)
+        signals = self.rows
+        self.calibration = Calibration(self.columns, facts)
+        self._keep_calibrated()
+        self._keep_one_rate()
+        self.clock = self._axes.clock(max(self.columns, key=lambda column: column.frames or 0))
+        require_a_column_a_channel(path, contents, starts, signals, self.clock)
+        self.keep_long({row: self._columns[row].frames or 0 for row in self.rows})
+        self._require_known_times()
 
     @property
     def columns(self) -> list[Column]:
         return [self._columns[row] for row in self.rows]
 
-    def g_per_sample(self, column: Column) -> float | None:
-        return g_per_unit(self._unit(column), self._facts.sensitivity_mv_per_g)
+    def keep_long(self, lengths: Mapping[int, int]) -> None:
+        shortest = SHORTEST_SHARE * max(lengths.values())
+        self._drop({row: "far shorter" for row in self.rows if lengths[row] < shortest})
 
     def notes(self) -> list[str]:
-        notes = [f"Left out: {reasons}." for reasons in [self._reasons()] if reasons]
-        first, sensitivity = self.columns[0], self._facts.sensitivity_mv_per_g
-        unit, stated = self._unit(first), g_per_unit(first.unit)
-        if stated and stated != self.g_per_sample(first):
-            notes.append(f"The file says {first.unit}, but was read in {unit}, as given.")
-        if self.g_per_sample(first) is None:
-            if spelled(unit or "") in MV_PER_UNIT:
-                notes.append(f"The samples are in {unit}. Give --sensitivity to read them in g.")
-            elif sensitivity:
-                notes.append("The sensitivity was not used. Give --unit V or mV with it.")
-            elif first.unit and not self._facts.unit:
-                notes.append(f'The unit "{unit}" is not known. Give --unit and --scale.')
-        return notes
+        left_out = [f"Left out: {self._reasons()}."] if self._left_out else []
+        return left_out + self.calibration.notes(self.columns[0])
 
-    def _unit(self, column: Column) -> str | None:
-        """One given unit can't be right for channels that state different ones."""
-        if self._one_unit or not headings.is_sensed(column):
-            return self._facts.unit or column.unit
-        return column.unit
-
-    def _take_axes(self, contents: Contents) -> list[int]:
-        """Takes out the columns of times and sample numbers, and returns them."""
-        by_length = defaultdict(list)
-        for row in self.rows:
-            by_length[self._columns[row].frames].append(row)
-        axes: list[int] = []
-        spectra = set()
-        for frames, rows in by_length.items():
-            found = {
-                row: column
-                for row, values in zip(rows, next(contents.pieces(rows)), strict=True)
-                for column in [self._columns[row]]
-                if headings.is_time(column) or headings.is_counter(column) or counts_up(values)
-            }
-            timed = any(map(headings.may_be_time, found.values()))
-            if not timed and any(map(headings.may_be_frequency, found.values())):
-                spectra.add(frames)
-            else:
-                axes += found
-        timed = any(headings.may_be_time(self._columns[row]) for row in axes)
-        if max(by_length, key=lambda frames: frames or 0) in spectra and not timed:
+    def _take_axes(self, starts: Mapping[int, Values]) -> dict[int, Values]:
+        """Takes out the columns of times and sample numbers, and returns their starts."""
+        axes = {
+            row: column
+            for row, column in zip(self.rows, self.columns, strict=True)
+            if row in starts and is_axis(column, starts[row])
+        }
+        timed = {axis.frames for axis in axes.values() if headings.may_be_time(axis)}
+        spectra = {axis.frames for axis in axes.values() if headings.may_be_frequency(axis)} - timed
+        if not timed and max((c.frames for c in self.columns), key=lambda n: n or 0) in spectra:
             raise InputError(f"{self._path} is {SPECTRUM}. Export the time signal.")
         self._leave_out(lambda column: SPECTRUM if column.frames in spectra else None)
-        axes.sort()
         # A temperature may well do nothing but rise.
-        axes = [row for row in axes if not headings.other_quantity(self._columns[row])]
-        if axes == self.rows:
+        taken = [r for r in self.rows if r in axes and not headings.other_quantity(axes[r])]
+        if taken == self.rows:
             raise InputError(f"{self._path} holds only times or sample numbers, and no signal.")
-        self.rows = [row for row in self.rows if row not in axes]
-        return axes
+        self.rows = [row for row in self.rows if row not in taken]
+        return {row: starts[row] for row in taken}
 
-    def _rank_as_clock(self, row: int) -> tuple[bool, ...]:
-        column = self._columns[row]
-        unitless = headings.seconds_per_unit(column) is None
-        return unitless, not headings.may_be_time(column), headings.is_counter(column)
-
-    def _require_one_rate(self, contents: Contents, clock: int, clocks: list[int]) -> None:
-        """Where channels have times of their own, nothing tells which belong to which."""
-
-        def rate_hz(row: int) -> float | None:
-            follower = Clock(self._columns[row])
-            follower.follow(next(contents.pieces([row]))[0].astype(float))
-            return follower.timing().rate_hz
-
-        others = [r for r in clocks if r != clock and headings.may_be_time(self._columns[r])]
-        if self.rows[1:] and others and (rate := rate_hz(clock)):
-            for row in others:
-                if not math.isclose(other := rate_hz(row) or rate, rate, rel_tol=SAME_RATE):
-                    raise InputError(
-                        f"{self._path} has columns of times at {rate:g} Hz and at {other:g} Hz. "
-                        "Give --channels and their --rate, or export each rate to a file."
-                    )
-
-    def _keep_alike(self) -> None:
-        if any(map(self.g_per_sample, self.columns)):
+    def _keep_calibrated(self) -> None:
+        in_g = self.calibration.g_per_sample
+        if any(map(in_g, self.columns)):
             reason = "not readable in g without --unit or --sensitivity, unlike the rest"
-            self._leave_out(lambda column: None if self.g_per_sample(column) else reason)
-        main = max(self.columns, key=lambda column: (column.frames or 0, column.rate_hz or 0))
-        shortest = SHORTEST_SHARE * (main.frames or 0)
-        self._leave_out(lambda c: "sampled at another rate" if c.rate_hz != main.rate_hz else None)
-        self._leave_out(lambda c: "far shorter" if (c.frames or 0) < shortest else None)
+            self._leave_out(lambda column: None if in_g(column) else reason)
+
+    def _keep_one_rate(self) -> None:
+        """That of the longest signal, unless the rate that is given is another's."""
+        given = self._given_hz
+        own = {c: next(iter(self._axes.rates_hz(c)), c.rate_hz) for c in self.columns}
+        asked = [column for column, rate in own.items() if given and same_rate(rate or 0, given)]
+        main = max(asked or own, key=lambda column: (column.frames or 0, own[column] or 0))
+
+        def other_rate(column: Column) -> str | None:
+            rate, kept = own[column] or given, own[main] or given
+            if same_rate(rate or 0, kept or 0) and column.rate_hz == main.rate_hz:
+                return None
+            if own[column]:
+                return f"sampled at another rate, and read with --rate {own[column]:g}"
+            return "without times or a rate, unlike the rest"
+
+        self._leave_out(other_rate)
+
+    def _require_known_times(self) -> None:
+        for column in () if self._given_hz else self.columns:
+            if len(rates := self._axes.rates_hz(column)) > 1:
+                raise InputError(
+                    f"{self._path} has columns of times at {rates[0]:g} Hz and at {rates[1]:g} Hz. "
+                    "Give --channels and their --rate, or export each rate to a file."
+                )
 
     def _leave_out(self, reason_for: Callable[[Column], str | None]) -> None:
-        reasons = {row: reason_for(self._columns[row]) for row in self.rows}
+        self._drop({row: why for row in self.rows if (why := reason_for(self._columns[row]))})
+
+    def _drop(self, reasons: Mapping[int, str]) -> None:
         for row, reason in reasons.items():
-            if reason:
-                self._left_out[reason].append(row)
-        self.rows = [row for row, reason in reasons.items() if not reason]
+            self._left_out[reason].append(row)
+        self.rows = [row for row in self.rows if row not in reasons]
         if not self.rows:
             if set(self._left_out) <= {"empty"}:
                 raise InputError(f"{self._path} holds no samples.")

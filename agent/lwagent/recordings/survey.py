@@ -5,45 +5,41 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lwagent.recordings.contents import PIECE_FRAMES, Contents, recut
-from lwagent.recordings.timing import Clock
+from lwagent.recordings.contents import Contents
+from lwagent.recordings.timing import Clock, Timing
 
 
 @dataclass(frozen=True)
 class Survey:
+    lengths: dict[int, int]
+    """Of each column, without the empty cells at its end."""
     frames: int
-    rate_hz: float | None = None
-    notes: Sequence[str] = ()
-    refusal: str | None = None
-    """As in `Timing`."""
+    timing: Timing
+    notes: Sequence[str]
 
 
 def survey(contents: Contents, rows: Sequence[int], clock_row: int | None) -> Survey:
     """Reads nothing where the header tells all."""
-    lengths = {contents.columns[row].frames or 0 for row in rows}
-    if clock_row is None and min(lengths):
-        return Survey(min(lengths), notes=_cut(min(lengths), max(lengths)))
+    stated = {row: contents.columns[row].frames or 0 for row in rows}
+    if clock_row is None and (frames := min(stated.values())):
+        return Survey(stated, frames, Timing(), _cut(frames, max(stated.values())))
     clock = None if clock_row is None else Clock(contents.columns[clock_row])
-    wanted = rows if clock_row is None else [*rows, clock_row]
-    read = whole = 0
-    ends = np.zeros(len(rows), int)
-    for piece in recut(contents.pieces(wanted), PIECE_FRAMES):
+    lengths, read, whole = dict.fromkeys(rows, 0), 0, 0
+    for piece in contents.pieces(rows if clock_row is None else [*rows, clock_row]):
         if clock:
             clock.follow(piece[-1])
-        filled = ~np.isnan(piece[: len(rows)])
-        last = read + piece.shape[1] - filled[:, ::-1].argmax(axis=1)
-        ends = np.where(filled.any(axis=1), last, ends)
-        whole += int(filled.all(axis=0).sum())
-        read += piece.shape[1]
+        read, all_filled = read + len(piece[0]), np.ones(len(piece[0]), bool)
+        for row, values in zip(rows, piece, strict=False):
+            all_filled &= (filled := ~np.isnan(values))
+            if filled.any():
+                lengths[row] = read - (0 if filled[-1] else int(filled[::-1].argmax()))
+        whole += int(np.count_nonzero(all_filled))
     # Empty cells at the end are a last row cut short, or columns of different lengths.
-    frames = int(ends.min()) or read
-    notes = _cut(frames, max(read, *lengths))
+    frames = min(lengths.values()) or read
+    notes = _cut(frames, max(read, *stated.values()))
     if whole < frames:
         notes.append(f"{frames - whole} row(s) lack a value, which reads as not a number.")
-    if clock is None:
-        return Survey(frames, notes=notes)
-    timing = clock.timing()
-    return Survey(frames, timing.rate_hz, [*notes, *timing.notes], timing.refusal)
+    return Survey(lengths, frames, clock.timing() if clock else Timing(), notes)
 
 
 def _cut(shortest: int, longest: int) -> list[str]:

@@ -19,6 +19,7 @@ FORMATS = (
     ("text", "a table", (".csv", ".tsv", ".txt", ".dat", ".asc")),
 )
 BY_SUFFIX = {suffix: (module, name) for module, name, suffixes in FORMATS for suffix in suffixes}
+CAUSE_CHARACTERS = 200
 
 
 def has_known_suffix(path: Path) -> bool:
@@ -40,9 +41,14 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except (InputError, ImportError):
         raise
+    except PermissionError:
+        raise InputError(f"{path}: no permission to read it.") from None
     except Exception as error:
-        cause = str(getattr(error, "error_string", error)).strip(" .\n") or "it is damaged"
-        raise InputError(f"{path} cannot be read as {_format(path)[1]}: {cause}.") from error
+        cause = str(getattr(error, "error_string", error)).strip(" .\n'")[:CAUSE_CHARACTERS]
+        raise InputError(
+            f"{path} cannot be read as {_format(path)[1]}: {cause or 'it is damaged'}. "
+            "If it is damaged or cut short, copy or export it again."
+        ) from error
 
 
 def _format(path: Path) -> tuple[str, str]:

@@ -1,24 +1,21 @@
-"""For formats that hold plain arrays: finding the columns in them, and reading those."""
+"""For formats that hold plain arrays: finding the columns in them."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from lwagent.recordings.contents import NOT_NUMBERS, SPECTRUM, Column, Piece, spans
-from lwagent.recordings.formats.latest import remembered
+from lwagent.recordings.contents import MAX_CHANNELS, NOT_NUMBERS, SPECTRUM, Column
 from lwagent.recordings.headings import name_and_unit
 from lwagent.values.errors import InputError
 
 Arrays: TypeAlias = Mapping[str, Any]
 """Anything that is sliced like a numpy array, by name."""
-
-# A matrix wider than this is a stack of windows or a picture.
-MAX_CHANNELS = 64
+OBJECT = np.array([None, None])
+"""Stands for a variable that can't be looked into, so that it is named among those left out."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +29,6 @@ class Lane:
 
     def cut(self, arrays: Arrays, span: slice) -> Any:
         return arrays[self.key][tuple(span if at is None else at for at in self.index)]
-
-    def with_column(self, **changes: Any) -> "Lane":
-        return replace(self, column=replace(self.column, **changes))
 
 
 def lanes_of(key: str, array: Any) -> list[Lane]:
@@ -61,25 +55,9 @@ def lanes_of(key: str, array: Any) -> list[Lane]:
     ]
 
 
-def lane_pieces(
-    opened: Callable[[], AbstractContextManager[Arrays]], lanes: Sequence[Lane], rows: Sequence[int]
-) -> Iterator[Piece]:
-    with opened() as arrays:
-        for span in spans(min(lanes[row].column.frames or 0 for row in rows)):
-            yield np.stack([lanes[row].cut(arrays, span) for row in rows])
-
-
-def loaded_whole(
-    path: Path, load: Callable[[Path], Arrays], limit_mb: int
-) -> AbstractContextManager[Arrays]:
-    """For a library that can't stream."""
-    require_within(path, path.stat().st_size, limit_mb)
-    return nullcontext(remembered(path, load))
-
-
 def require_within(path: Path, size: int, limit_mb: int) -> None:
     if size > limit_mb * 1e6:
         raise InputError(
             f"{path} holds {size / 1e6:.0f} MB. This format is read whole, up to {limit_mb} MB. "
-            "Export a shorter part, or save it as WAV, TDMS, NPY or MAT 7.3, which have no limit."
+            "Export a shorter part, or save it as WAV, NPY, UFF 58b or MAT 7.3, which stream."
         )

@@ -6,26 +6,28 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.format import open_memmap
 
-from lwagent.recordings.contents import PIECE_FRAMES, Contents, Piece, spans
-from lwagent.recordings.formats.arrays import Arrays, lanes_of
-
-# The file is then mapped anew, or all pages read so far would count as memory in use.
-MAPPED_FRAMES = 16 * PIECE_FRAMES
+from lwagent.recordings.contents import Contents, Piece, Values
+from lwagent.recordings.formats.arrays import lanes_of
+from lwagent.recordings.formats.strips import Strip, strip_pieces
 
 
 def read(path: Path) -> Contents:
-    lanes = [lane for key, array in _mapped(path).items() for lane in lanes_of(key, array)]
+    # The map only tells the layout. Python objects can't be mapped, so nothing is unpickled.
+    mapped = open_memmap(path, "r")
+    whole = np.atleast_1d(np.asarray(mapped))
+    arrays = {name: whole[name] for name in whole.dtype.names or ()} or {"": whole}
+    lanes = [lane for key, array in arrays.items() for lane in lanes_of(key, array)]
+    strips = [_strip(lane.cut(arrays, slice(None)), whole, mapped.offset) for lane in lanes]
 
     def pieces(rows: Sequence[int]) -> Iterator[Piece]:
-        for span in spans(min(lanes[row].column.frames or 0 for row in rows)):
-            if not span.start % MAPPED_FRAMES:
-                arrays = _mapped(path)
-            yield np.stack([lanes[row].cut(arrays, span) for row in rows])
+        frames = min(lanes[row].column.frames or 0 for row in rows)
+        return strip_pieces(path, [strips[row] for row in rows], frames)
 
     return Contents([lane.column for lane in lanes], pieces)
 
 
-def _mapped(path: Path) -> Arrays:
-    """Python objects can't be mapped, so nothing is ever unpickled."""
-    array = np.atleast_1d(open_memmap(path, "r"))
-    return {name: array[name] for name in array.dtype.names or ()} or {"": array}
+def _strip(values: Values, whole: Values, start: int) -> Strip:
+    """Where a view of the `whole` array, which begins at `start`, lies in the file."""
+    offset, stride = values.ctypes.data - whole.ctypes.data, values.strides[0] or 1
+    within = offset % stride if stride > values.itemsize else 0
+    return Strip(values.dtype, start + offset - within, stride, within)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from lwagent.recordings.formats.cells import THOUSANDS_OR_DECIMALS
 from lwagent.recordings.timing import rate_of
 from lwagent.recordings.units import SECONDS_PER_UNIT, is_unit, spelled
 
@@ -16,7 +17,6 @@ UNIT = re.compile(
     r"\W*(?:(?:y|vertical)[ _-]?)?units?[\s:=,;\"]+([^\s,;\"]+)[\s,;\"]*", re.IGNORECASE
 )
 HZ_PER_UNIT = {"": 1.0, "hz": 1.0, "s/s": 1.0, "sps": 1.0, "khz": 1e3, "ks/s": 1e3}
-THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 def stated_rate_hz(lines: Iterable[str]) -> float | None:

@@ -1,25 +1,34 @@
-"""The body of a text file, read through pandas once its layout is known."""
+"""The body of a text file, read block by block once its layout is known."""
 
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
 
-from lwagent.recordings.contents import PIECE_FRAMES, Piece
+from lwagent.recordings.contents import PIECE_FRAMES, Piece, Values
+from lwagent.recordings.formats.blocks import BadRowError, Block, Layout, parsed
+from lwagent.recordings.formats.cells import Kind, kind_of
 from lwagent.recordings.formats.latest import remembered
 from lwagent.values.errors import InputError
 
-SPACES = r"\s+"
-NO_VALUE = re.compile(r"[+-]?(nan|inf(inity)?)|n/?a|null|none|-*|#[\w/]+[!?]?", re.IGNORECASE)
-TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
 # Only the steps between times matter. Counted round a clock face, they need no date, AM or PM.
 CLOCK_FACE_S = 12 * 3600
 # A larger file is parsed on opening and again for reading, so that it never has to fit into memory.
 KEPT_MB = 100
+CELL_CHARACTERS = 10
+# A block does not end inside a quoted cell of up to this many lines.
+QUOTED_LINES = 50
+# After so many rows that end in numbers of one length, a shorter one is not complete.
+ALIKE_ROWS = 20
+SIGNS_AND_FRACTION = re.compile(r"[ +-]|[.,]\d*")
+
+Span = tuple[int, float]
+"""From one character up to another, or up to infinity."""
 
 
 def open_text(path: Path) -> TextIO:
@@ -29,107 +38,88 @@ def open_text(path: Path) -> TextIO:
 @dataclass(frozen=True)
 class Table:
     path: Path
-    delimiter: str
-    decimal: str
-    width: int
-    skipped: Sequence[int]
-    """The lines that hold no samples, in order and counted from 0."""
-    stamped: frozenset[int] = frozenset()
-    """The columns with a time of day, which are read as seconds."""
-    length: int | None = None
-    """How many of the lines that are not skipped to read."""
+    layout: Layout
+    body: Sequence[Span]
+    """The runs of whole lines that hold the samples."""
 
     def pieces(self, columns: Sequence[int]) -> Iterator[Piece]:
-        latest = dict.fromkeys(self.stamped, 0.0)
-        for cells in self._rows():
-            piece = np.empty((len(columns), len(cells)))
-            for values, column in zip(piece, columns, strict=True):
-                if column in self.stamped:
-                    latest[column] = _fill_with_seconds(values, cells[column], latest[column])
-                else:
-                    values[:] = self._numbers(cells[column])
-            yield piece
+        latest = {at: 0.0 for at in columns if self.layout.kinds[at] is Kind.STAMP}
+        for block in self._blocks():
+            piece = {at: block.columns[at] for at in columns}
+            for at in latest:
+                piece[at], latest[at] = _counted_on(piece[at], latest[at])
+            yield [piece[at] for at in columns]
 
     def empty_lines(self) -> int:
-        """Between the first row of samples and the last."""
-        spans = [(cells.index[0], cells.index[-1], len(cells)) for cells in self._rows()]
-        return int(spans[-1][1] + 1 - spans[0][0] - sum(span[2] for span in spans)) if spans else 0
+        """In a single column, between the first row of samples and the last."""
+        return sum(block.empty_lines for block in self._blocks())
 
-    def varies(self, column: int) -> bool:
-        values: set[object] = set()
-        for cells in self._rows():
-            values.update(cells[column].dropna().unique())
-            if len(values) > 1:
-                return True
-        return False
-
-    def _rows(self) -> Iterable[Any]:
+    def _blocks(self) -> Iterable[Block]:
         if self.path.stat().st_size > KEPT_MB * 1e6:
-            return self._parsed(self.path)
+            return self._parsed()
         return remembered(self.path, self._parsed_whole)
 
-    def _parsed_whole(self, path: Path) -> list[Any]:
-        return list(self._parsed(path))
+    def _parsed_whole(self, _path: Path) -> list[Block]:
+        return list(self._parsed())
 
-    def _parsed(self, path: Path) -> Iterator[Any]:
-        import pandas as pd
+    def _parsed(self) -> Iterator[Block]:
+        for number, text in enumerate(self._texts()):
+            try:
+                block = parsed(text, self.layout)
+            except BadRowError as error:
+                above = sum(earlier.count("\n") for earlier in islice(self._texts(), number))
+                raise InputError(f"{self.path}:{above + error.line}: {error}") from None
+            if block.rows:
+                yield block
 
-        with open_text(path) as file:
-            for cells in pd.read_csv(
-                file,
-                sep=self.delimiter,
-                decimal=self.decimal,
-                # One more than there are, to catch a row that runs over.
-                names=range(self.width + 1),
-                skiprows=set(self.skipped),
-                nrows=self.length,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                keep_default_na=False,
-                na_values=[""],
-                chunksize=PIECE_FRAMES,
-                low_memory=False,
-            ):
-                if (over := cells[self.width].first_valid_index()) is not None:
-                    raise InputError(f"{self._place(over)}: more cells than columns. Mend the row.")
-                del cells[self.width]
-                # Looking at one full column is much quicker than looking at every row.
-                if len(cells) and any(not cells[column].hasnans for column in cells):
-                    yield cells
-                elif len(filled := cells.dropna(how="all")):
-                    yield filled
-
-    def _numbers(self, cells: Any) -> Any:
-        import pandas as pd
-
-        if cells.dtype.kind in "fiu":
-            return cells
-        texts = cells.dropna().astype(str).str.strip()
-        plain = texts.str.replace(self.decimal, ".").str.replace("\u2212", "-")
-        numbers = pd.to_numeric(plain, errors="coerce").astype(float)
-        for row, text in texts[numbers.isna()].items():
-            if not NO_VALUE.fullmatch(text):
-                raise InputError(
-                    f'{self._place(row)}: "{text[:40]}" in column {cells.name + 1} is not a '
-                    f"number like -1{self.decimal}25. Mend the cell, or remove the row."
-                )
-        return numbers.reindex(cells.index)
-
-    def _place(self, row: int) -> str:
-        for line in self.skipped:
-            row += line <= row
-        return f"{self.path}:{row + 1}"
+    def _texts(self) -> Iterator[str]:
+        """The file in blocks of whole rows. Lines outside the body are there, but empty."""
+        size = PIECE_FRAMES * CELL_CHARACTERS * len(self.layout.kinds)
+        at, parts, held = 0, [], 0
+        with open_text(self.path) as file:
+            for start, stop in self.body:
+                parts.append("\n" * file.read(start - at).count("\n"))
+                at = start
+                while part := _rows(file, size - held, stop - at):
+                    parts.append(
+                        part if part.endswith("\n") else _without_stump(part, self.layout.delimiter)
+                    )
+                    at, held = at + len(part), held + len(part)
+                    if held >= size:
+                        yield "".join(parts)
+                        parts, held = [], 0
+        if held:
+            yield "".join(parts)
 
 
-def _fill_with_seconds(values: Piece, stamps: Any, latest: float) -> float:
-    """Counts on from the `latest` time, and returns the new one."""
-    values[:] = [
-        int(time[1]) * 3600 + int(time[2]) * 60 + float(time[3].replace(",", "."))
-        if (time := TIME_OF_DAY.search(str(stamp)))
-        else math.nan
-        for stamp in stamps.tolist()
-    ]
-    known = ~np.isnan(values)
-    unwound = np.unwrap(np.append(latest, values[known]), period=CLOCK_FACE_S)
-    values[known] = unwound[1:]
-    return float(unwound[-1])
+def _rows(file: TextIO, size: int, left: float) -> str:
+    """At least `size` characters, up to the end of a row, or all that are `left`."""
+    if left <= size:
+        return file.read(int(left))
+    text = file.read(size) + file.readline()
+    if left == math.inf and '"' in text:
+        quotes = text.count('"')
+        for _ in range(QUOTED_LINES):
+            if not quotes % 2:
+                break
+            text += (line := file.readline())
+            quotes += line.count('"')
+    return text
+
+
+def _without_stump(text: str, delimiter: str) -> str:
+    """A file cut short may end in a number of quite another size: 1.25 of 1.25e-03."""
+    rows = text.rsplit("\n", ALIKE_ROWS + 1)[-ALIKE_ROWS - 1 :]
+    *others, last = (row.rpartition(delimiter)[2] for row in rows)
+    if len(others) < ALIKE_ROWS or kind_of(others[-1].strip()) is not Kind.NUMBER:
+        return text
+    *usual, own = (len(SIGNS_AND_FRACTION.sub("", cell)) for cell in (*others, last))
+    return text.removesuffix(last) if own < min(usual) == max(usual) else text
+
+
+def _counted_on(seconds: Values, latest: float) -> tuple[Values, float]:
+    """From the `latest` time, and with the new one."""
+    counted, known = seconds.copy(), ~np.isnan(seconds)
+    unwound = np.unwrap(np.append(latest, seconds[known]), period=CLOCK_FACE_S)
+    counted[known] = unwound[1:]
+    return counted, float(unwound[-1])

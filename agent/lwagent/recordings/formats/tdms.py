@@ -1,22 +1,26 @@
 """National Instruments' TDMS, with its scaling applied."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from nptdms import TdmsFile
+from nptdms.scaling import get_scaling
 
 from lwagent.recordings.contents import (
+    CUT_SHORT,
     NOT_NUMBERS,
     PIECE_FRAMES,
     SPECTRUM,
     Column,
     Contents,
     Piece,
+    Values,
     recut,
 )
-from lwagent.recordings.headings import may_be_frequency, name_and_unit
+from lwagent.recordings.headings import is_sensed, may_be_frequency, name_and_unit
 from lwagent.recordings.timing import rate_of
 from lwagent.recordings.units import SECONDS_PER_UNIT, spelled
 from lwagent.values.errors import InputError
@@ -28,21 +32,31 @@ LIMIT_MB = 500
 
 def read(path: Path) -> Contents:
     def pieces(rows: Sequence[int]) -> Iterator[Piece]:
-        with TdmsFile.open(path) as file:
+        with _opened(path) as file:
             channels = _channels(file)
             streams = [recut(_values(channels[row]), PIECE_FRAMES) for row in rows]
             for parts in zip(*streams, strict=False):
                 frames = min(map(len, parts))
-                yield np.stack([part[:frames] for part in parts])
+                yield [part[:frames] for part in parts]
 
-    with TdmsFile.open(path) as file:
+    with _opened(path) as file:
         if path.stat().st_size > LIMIT_MB * 1e6:
             _require_small_chunks(path, file)
         channels = _channels(file)
         names = [channel.name for channel in channels]
         columns = [_column(channel, names.count(channel.name) > 1) for channel in channels]
         cut_short = file.file_status.incomplete_final_segment
-    return Contents(columns, pieces, ["The file was not written to its end."] if cut_short else [])
+    notes = [CUT_SHORT] if cut_short else []
+    # Looking for times would mean going through all segments once more.
+    waveforms = all(column.rate_hz and is_sensed(column) for column in columns)
+    return Contents(columns, pieces, notes, only_signals=waveforms)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """Given the path, npTDMS trusts an index file beside it, which may be of an earlier state."""
+    with path.open("rb") as stream, TdmsFile.open(stream) as file:
+        yield file
 
 
 def _require_small_chunks(path: Path, file: Any) -> None:
@@ -71,6 +85,8 @@ def _column(channel: Any, with_group: bool) -> Column:
         unfit = SPECTRUM
     elif kind not in "fiuM" and len(channel):
         unfit = NOT_NUMBERS
+    elif _lacks_scaling(channel):
+        unfit = "stored raw, with a kind of scale that is not known"
     return Column(
         name=f"{channel.group_name}/{name}" if with_group else name,
         frames=len(channel),
@@ -80,7 +96,16 @@ def _column(channel: Any, with_group: bool) -> Column:
     )
 
 
-def _values(channel: Any) -> Iterator[Piece]:
+def _lacks_scaling(channel: Any) -> bool:
+    """npTDMS then only logs a warning, and gives the raw values."""
+    properties = channel.properties
+    raw = properties.get("NI_Scaling_Status") == "unscaled" and properties.get(
+        "NI_Number_Of_Scales"
+    )
+    return bool(raw) and get_scaling(properties, {}, {}) is None
+
+
+def _values(channel: Any) -> Iterator[Values]:
     for chunk in channel.data_chunks():
         values = chunk[:]
         is_time = values.dtype.kind == "M"

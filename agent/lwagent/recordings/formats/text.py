@@ -1,61 +1,67 @@
 """CSV, TSV and columns parted by spaces: finding the table in a file as people save it."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice, pairwise, zip_longest
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import islice, zip_longest
 from pathlib import Path
 
-from lwagent.recordings.contents import NOT_NUMBERS, Column, Contents
-from lwagent.recordings.formats.arrays import MAX_CHANNELS
-from lwagent.recordings.formats.cells import Kind, cells_of, delimiter_of, kind_of
+from lwagent.recordings.contents import MAX_CHANNELS, WORDS, Column, Contents
+from lwagent.recordings.formats.blocks import Layout
+from lwagent.recordings.formats.cells import (
+    THOUSANDS_OR_DECIMALS,
+    VALUES,
+    Kind,
+    Row,
+    cells_of,
+    delimiter_of,
+    kind_of,
+    shape_of,
+    width_of,
+)
+from lwagent.recordings.formats.header_rows import names_and_units
 from lwagent.recordings.formats.preamble import stated_rate_hz, stated_unit
-from lwagent.recordings.formats.table import SPACES, Table, open_text
-from lwagent.recordings.headings import may_name_channels, name_and_unit
-from lwagent.recordings.units import G_PER_UNIT, SECONDS_PER_UNIT, is_unit, spelled
+from lwagent.recordings.formats.table import Table, open_text
 from lwagent.values.errors import InputError
 
 HEAD_CHARACTERS = 2**17
 # The table must begin in the first half of these.
 HEAD_LINES = 400
-# Names, units, and a row that some loggers add for each column's type.
-HEADING_ROWS = 3
-VALUES = (Kind.NUMBER, Kind.STAMP)
+# So few fractions may all have three digits by chance.
+FEW_CELLS = 20
 # A line break inside a quoted cell does not end the line.
-LINE = re.compile(r'(?:(?<![^,;\t|\n])"[^"]*"|.)+\n?|\n')
-FRACTION = re.compile(r"[.,]\d")
+LINE = re.compile(r'(?:(?<![^,;\t|\n])"[^"]*"|[^"\n]+|")+\n?|\n')
+DIGIT, FRACTION_OR_TIME = re.compile(r"\d"), re.compile(r"[.,:]\d")
+EMPTY = "empty, or nearly so in its first rows"
 FORMATS = "WAV, FLAC, CSV or other text, MAT, NPY, TDMS, UFF and LVM"
-
-Row = list[str]
 
 
 def read(path: Path) -> Contents:
     lines = _head(path)
     delimiter = delimiter_of(lines)
-    rows = {n: cells for n, line in enumerate(lines) if any(cells := cells_of(line, delimiter))}
-    kinds = _kinds(path, list(rows.values()))
-    start = _start(path, rows, kinds)
-    body = [row for n, row in rows.items() if n >= start]
-    above = [cells_of(lines[n].lstrip("#% "), delimiter) for n in rows if n < start]
-    headings = _headings(f"{path}:{start + 1}", above, kinds, delimiter)
+    shapes = list(map(shape_of, lines))
+    parted = {shape: cells_of(shape, delimiter) for shape in set(shapes)}
+    filled = [number for number, shape in enumerate(shapes) if any(parted[shape])]
+    # The later half is samples, whatever stands above them.
+    body = Counter(shapes[number] for number in filled[len(filled) // 2 :])
+    kinds = _kinds(path, [(parted[shape], count) for shape, count in body.items()])
+    start = filled[_start(path, [lines[number] for number in filled], delimiter, kinds)]
+    above = [cells_of(lines[n].lstrip("#% "), delimiter) for n in filled if n < start]
+    headings = names_and_units(f"{path}:{start + 1}", above, kinds, delimiter)
+    kinds += [Kind.NOTHING] * (len(headings) - len(kinds))
     rate_hz, shared_unit = stated_rate_hz(lines[:start]), stated_unit(lines[:start])
     columns = [
         Column(name, None, "s" if kind is Kind.STAMP else unit or shared_unit, rate_hz)
         if kind in VALUES
-        else Column(name, None, unfit=NOT_NUMBERS if kind is Kind.TEXT else "empty")
-        for kind, (name, unit) in zip_longest(kinds, headings)
+        else Column(name, None, unfit=WORDS if kind is Kind.TEXT else EMPTY)
+        for kind, (name, unit) in zip(kinds, headings, strict=True)
     ]
-    numbers = [cell for row in body for cell in row if kind_of(cell) is Kind.NUMBER]
-    commas, points = (sum(mark in number for number in numbers) for mark in ",.")
-    table = Table(
-        path,
-        delimiter,
-        decimal="," if commas > points else ".",
-        width=len(columns),
-        skipped=range(start),
-        stamped=frozenset(at for at, kind in enumerate(kinds) if kind is Kind.STAMP),
-    )
-    _require_a_column_a_channel(table, columns, body)
+    samples = [parted[shape] for shape in set(shapes[start:])]
+    _require_no_thousands(path, lines[start:], samples, delimiter)
+    layout = Layout(delimiter, _decimal(samples), kinds)
+    table = Table(path, layout, [(sum(map(len, lines[:start])), math.inf)])
     return Contents(columns, table.pieces, _empty_lines(table) if len(columns) == 1 else ())
 
 
@@ -74,10 +80,15 @@ def _head(path: Path) -> list[str]:
     return lines
 
 
-def _kinds(path: Path, rows: Sequence[Row]) -> list[Kind]:
-    """What each column mostly holds, in the later half of the rows."""
-    columns = zip_longest(*rows[len(rows) // 2 :], fillvalue="")
-    kinds = [Counter(map(kind_of, column)).most_common(1)[0][0] for column in columns]
+def _kinds(path: Path, rows: Sequence[tuple[Row, int]]) -> list[Kind]:
+    """What each column mostly holds. Each row comes with how many there are like it."""
+    votes: list[Counter[Kind]] = [
+        Counter() for _ in range(max((len(r) for r, _ in rows), default=0))
+    ]
+    for row, count in rows:
+        for at, column in enumerate(votes):
+            column[kind_of(row[at]) if row[at:] else Kind.NOTHING] += count
+    kinds = [column.most_common(1)[0][0] for column in votes]
     while kinds and kinds[-1] is Kind.NOTHING:
         kinds.pop()
     if Kind.NUMBER not in kinds:
@@ -90,18 +101,35 @@ def _kinds(path: Path, rows: Sequence[Row]) -> list[Kind]:
     return kinds
 
 
-def _width(kinds: Sequence[Kind]) -> int:
-    return max(at for at, kind in enumerate(kinds, 1) if kind in VALUES)
+def _decimal(rows: Iterable[Row]) -> str:
+    numbers = "".join(cell for row in rows for cell in row if kind_of(cell) is Kind.NUMBER)
+    return "," if numbers.count(",") > numbers.count(".") else "."
 
 
-def _start(path: Path, rows: dict[int, Row], kinds: Sequence[Kind]) -> int:
-    """The line of the first sample."""
+def _require_no_thousands(
+    path: Path, lines: Sequence[str], shapes: Sequence[Row], delimiter: str
+) -> None:
+    """Among whole numbers, 2.051 is no fraction: those would not all have three digits."""
+    for at, column in enumerate(zip_longest(*shapes, fillvalue="")):
+        if {len(cell.replace(",", ".").partition(".")[2]) for cell in column if cell} == {0, 3}:
+            cells = [cell for line in lines for cell in cells_of(line, delimiter)[at : at + 1]]
+            marked = [cell for cell in cells if FRACTION_OR_TIME.search(cell)]
+            if marked[FEW_CELLS:] and all(map(THOUSANDS_OR_DECIMALS.fullmatch, marked)):
+                raise InputError(
+                    f'{path}: "{marked[0]}" in column {at + 1} could be thousands or decimals. '
+                    "Save the numbers without thousands separators."
+                )
+
+
+def _start(path: Path, lines: Sequence[str], delimiter: str, kinds: Sequence[Kind]) -> int:
+    """Which of these lines holds the first sample."""
+    row = cache(lambda line: cells_of(lines[line], delimiter))
 
     def values(line: int) -> Row:
-        return [cell for cell, kind in zip(rows[line], kinds, strict=False) if kind in VALUES]
+        return [cell for cell, kind in zip(row(line), kinds, strict=False) if kind in VALUES]
 
     def full(line: int) -> bool:
-        return len(rows[line]) >= _width(kinds)
+        return len(row(line)) >= width_of(kinds)
 
     def sound(line: int) -> bool:
         found = [kind_of(cell) for cell in values(line)]
@@ -109,83 +137,25 @@ def _start(path: Path, rows: dict[int, Row], kinds: Sequence[Kind]) -> int:
 
     def marred(line: int) -> bool:
         """Samples with a bad cell among them, which must not pass for headings."""
-        numbers = [c for c in values(line) if kind_of(c) is Kind.NUMBER and FRACTION.search(c)]
-        mostly = full(line) and len(numbers) >= len(values(line)) / 2
-        return mostly and not stated_rate_hz([" ".join(rows[line])])
+        cells = values(line)
+        # Whole numbers also head columns, but then not beside a word with digits.
+        telling = DIGIT if all(map(DIGIT.search, cells)) else FRACTION_OR_TIME
+        sure = [cell for cell in cells if kind_of(cell) in VALUES and telling.search(cell)]
+        mostly = full(line) and len(sure) >= len(cells) / 2
+        return mostly and not stated_rate_hz([" ".join(row(line))])
 
-    lines = list(rows)
-    first = next((i for i, pair in enumerate(pairwise(lines)) if all(map(sound, pair))), None)
+    first = next((line for line in range(len(lines) - 1) if sound(line) and sound(line + 1)), None)
     if first is None:
         raise InputError(f"{path} holds no two rows of numbers in a row.")
     for above in reversed(range(first)):
-        if sound(lines[above]) or marred(lines[above]):
+        if sound(above) or marred(above):
             first = above
-        elif full(lines[above]):
+        elif full(above):
             break
     # Unless told otherwise, pandas heads the columns 0, 1, 2.
-    top = [cell for cell in values(lines[first]) if cell]
+    top = [cell for cell in values(first) if cell]
     numbered = top[1:] and top == [str(number) for number in range(len(top))]
-    return lines[first + bool(numbered and marred(lines[first + 1]))]
-
-
-def _headings(
-    place: str, above: list[Row], kinds: Sequence[Kind], delimiter: str
-) -> list[tuple[str, str | None]]:
-    """Each column's name and unit, from the last rows above the samples."""
-    width = _width(kinds)
-    names, units = (above[-1] if above else []), []
-    for upper, lower in pairwise(above[-HEADING_ROWS:]):
-        bare = [cell.strip("()[] ") for cell in lower]
-        # Further up, `Unit,g` is a title and no row of the table.
-        in_line = lower is above[-1] or (len(lower) == len(above[-1]) and not _is_setting(lower))
-        if in_line and sum(map(bool, upper)) >= kinds.count(Kind.NUMBER) and _are_units(bare):
-            names, units = upper, bare
-    line = " ".join(names)
-    is_title = len(names) < width or (delimiter == SPACES and len(names) > len(kinds))
-    if stated_rate_hz([line]) or stated_unit([line]):
-        names = []
-    elif is_title and len(names) > 1 and delimiter != SPACES:
-        raise InputError(
-            f"{place}: the rows have {width} cells, but the header names {len(names)}. "
-            "Name each column. With decimal commas, part the cells by semicolons."
-        )
-    elif is_title:
-        names = []
-    while names and not names[-1]:
-        names.pop()
-    named = [name_and_unit(name) for name in names] + [("", None)] * (len(kinds) - len(names))
-    units += [""] * len(named)
-    return [
-        (name, unit or below or None) for (name, unit), below in zip(named, units, strict=False)
-    ]
-
-
-def _is_setting(row: Row) -> bool:
-    """A word and its value, whatever empty cells a spreadsheet has padded them with."""
-    return not is_unit(row[0].strip("()[] ")) and not any(row[2:])
-
-
-def _are_units(cells: Row) -> bool:
-    """Not so H, V and A, which are directions."""
-    filled = [cell for cell in cells if cell.strip("-")]
-    telling = any(spelled(cell) in G_PER_UNIT | SECONDS_PER_UNIT for cell in filled)
-    return telling or all(map(is_unit, filled))
-
-
-def _require_a_column_a_channel(table: Table, columns: Sequence[Column], body: list[Row]) -> None:
-    """The channels of `time,axis,value` would be read as one, and at several times their rate."""
-    for at, column in enumerate(columns):
-        cells = [row[at] for row in body if row[at:]]
-        count, is_text = len(set(cells)), column.unfit == NOT_NUMBERS
-        in_turns = 1 < count <= len(cells) / 2 and cells[count:] == cells[:-count]
-        # Numbers under `sensor` may as well be its signal.
-        are_names = is_text or (len(columns) > 2 and (in_turns or count == 1))
-        if (is_text and in_turns) or (are_names and may_name_channels(column) and table.varies(at)):
-            name = f'"{column.name}"' if column.name else at + 1
-            raise InputError(
-                f"{table.path} is in long format: column {name} says which channel a row is of. "
-                "Give each channel a column of its own, or a file."
-            )
+    return first + bool(numbered and any(map(FRACTION_OR_TIME.search, values(first + 1))))
 
 
 def _empty_lines(table: Table) -> list[str]:

@@ -1,19 +1,15 @@
 """The Universal File Format's data set 58, as text or binary."""
 
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-import pyuff
-
-from lwagent.recordings.contents import SPECTRUM, Column, Contents
-from lwagent.recordings.formats.arrays import Arrays, Lane, lane_pieces, loaded_whole
+from lwagent.recordings.contents import SPECTRUM, Column, Contents, Piece
+from lwagent.recordings.formats.latest import remembered
+from lwagent.recordings.formats.strips import strip_pieces
+from lwagent.recordings.formats.uff_sets import Function, Header, functions
 from lwagent.recordings.timing import rate_of
 from lwagent.recordings.units import SECONDS_PER_UNIT, spelled
-from lwagent.values.errors import InputError
 
-LIMIT_MB = 100
-FUNCTION, UNITS = 58, 164
 GENERAL, TIME_RESPONSE = 0, 1
 ACCELERATION, FREQUENCY = 12, 18
 OTHER_QUANTITIES = {
@@ -35,66 +31,51 @@ STEP_ERROR = 5e-6
 
 
 def read(path: Path) -> Contents:
-    opened = partial(loaded_whole, path, _load, LIMIT_MB)
-    with opened() as loaded:
-        lanes: list[Lane] = loaded["lanes"]
-    return Contents([lane.column for lane in lanes], partial(lane_pieces, opened, lanes))
+    columns, places = [], []
+    for number, function in enumerate(remembered(path, functions)):
+        columns.append(signal := _column(function))
+        places.append((number, -1))
+        if function.header.step is None and not signal.unfit:
+            columns.append(
+                Column(f"time of {signal.name}", signal.frames, _time_unit(function.header))
+            )
+            places.append((number, 0))
+
+    def pieces(rows: Sequence[int]) -> Iterator[Piece]:
+        found = remembered(path, functions)
+        parts = [found[number].parts[part] for number, part in (places[row] for row in rows)]
+        return strip_pieces(path, parts, min(columns[row].frames or 0 for row in rows))
+
+    return Contents(columns, pieces)
 
 
-def _load(path: Path) -> Arrays:
-    file = pyuff.UFF(str(path))
-    kinds = list(file.get_set_types())
-    if FUNCTION not in kinds:
-        raise InputError(f"{path} holds no complete data set 58. Export the time signal as that.")
-    length = round(file.read_sets(kinds.index(UNITS))["length"]) if UNITS in kinds else 0
-    arrays, lanes = {}, []
-    for number in (number for number, kind in enumerate(kinds) if kind == FUNCTION):
-        function = file.read_sets(number)
-        column = _column(function, UNIT_BY_LENGTHS_IN_A_METRE.get(length))
-        if len(function["data"]) < function["num_pts"]:
-            raise InputError(f'{path}: "{column.name}" has fewer samples than its header says.')
-        arrays[f"y{number}"] = function["data"]
-        lanes.append(Lane(column, f"y{number}"))
-        if not function["abscissa_spacing"] and not column.unfit:
-            arrays[f"x{number}"] = function["x"] * _seconds(function)
-            lanes.append(Lane(Column("time", column.frames, "s"), f"x{number}"))
-    return arrays | {"lanes": lanes}
-
-
-def _column(function: dict[str, Any], system_unit: str | None) -> Column:
-    quantity, unit = function["ordinate_spec_data_type"], _text(function, "ordinate_axis_units_lab")
-    step = function["abscissa_inc"] * _seconds(function) if function["abscissa_spacing"] else 0
+def _column(function: Function) -> Column:
+    header = function.header
+    quantity, unit = header.ordinate.quantity, header.ordinate.unit
+    step = (header.step or 0) * SECONDS_PER_UNIT[_time_unit(header)]
     unfit = None
     if (
-        function["func_type"] not in (GENERAL, TIME_RESPONSE)
-        or function["abscissa_spec_data_type"] == FREQUENCY
-        or spelled(_text(function, "abscissa_axis_units_lab")) == "hz"
-        or function["data"].dtype.kind == "c"
+        header.kind not in (GENERAL, TIME_RESPONSE)
+        or header.abscissa.quantity == FREQUENCY
+        or spelled(header.abscissa.unit) == "hz"
+        or header.is_complex
     ):
         unfit = SPECTRUM
     # Writers fill in the quantity carelessly, so the unit goes first.
     elif not unit and quantity in OTHER_QUANTITIES:
         unfit = f"{OTHER_QUANTITIES[quantity]}, not acceleration"
+    elif not unit and quantity == ACCELERATION:
+        unit = UNIT_BY_LENGTHS_IN_A_METRE.get(round(function.lengths_in_a_metre or 0), "")
     return Column(
-        name=_name(function),
-        frames=function["num_pts"],
-        unit=unit or (system_unit if quantity == ACCELERATION else None),
-        rate_hz=rate_of(step, STEP_ERROR * step),
-        unfit=unfit,
+        _name(header), header.frames, unit or None, rate_of(step, STEP_ERROR * step), unfit
     )
 
 
-def _name(function: dict[str, Any]) -> str:
-    point = _text(function, "rsp_ent_name") or str(function["rsp_node"] or "")
-    if point:
-        return point + DIRECTIONS.get(function["rsp_dir"], "")
-    return _text(function, "id1").partition(" : ")[0]
+def _name(header: Header) -> str:
+    if point := header.point or str(header.node or ""):
+        return point + DIRECTIONS.get(header.direction, "")
+    return header.title.partition(" : ")[0]
 
 
-def _seconds(function: dict[str, Any]) -> float:
-    return SECONDS_PER_UNIT.get(spelled(_text(function, "abscissa_axis_units_lab")), 1.0)
-
-
-def _text(function: dict[str, Any], key: str) -> str:
-    text = str(function.get(key) or "").strip()
-    return "" if text.upper() == "NONE" else text
+def _time_unit(header: Header) -> str:
+    return unit if (unit := spelled(header.abscissa.unit)) in SECONDS_PER_UNIT else "s"
