@@ -52,6 +52,7 @@ def test_an_index_gives_names_and_g_however_it_was_saved(indexed, text):
         ("file,time\na.wav,38029.44\n", ':2: time is "38029.44", which is a plain number'),
         ("file,time\na.wav,10:32:39\n", "lacks part of the date"),
         ("file,time\na.wav,2004-02-12 10:32 CST\n", "not a date and time"),
+        pytest.param('file\n"' + "a.wav\n" * 30_000, "a quote left open", id="open quote"),
         ("file\nb.wav\n", "b.wav: no such file"),
     ],
 )
@@ -142,7 +143,14 @@ def test_an_index_is_never_taken_for_a_recording(indexed, tmp_path):
         assert [(entry.path.name, entry.rpm) for entry in entries_at(paths)] == [("a.wav", 900)]
 
 
-def test_an_empty_scale_among_filled_ones_is_named(indexed):
-    filled, empty = indexed("file,unit,scale\na.wav,g,10\na.wav,g,\n")
-    assert "taken as 1" in empty.open().notes[0]
-    assert filled.open().notes == empty.open(Facts(scale=2)).notes == ()
+@pytest.mark.parametrize("unit", ["g", "unknown"])
+def test_an_empty_scale_among_filled_ones_is_refused(indexed, unit):
+    filled, empty = indexed(f"file,unit,scale\na.wav,{unit},10\na.wav,{unit},\n")
+    with pytest.raises(InputError, match=r"index\.csv:3: the scale of a\.wav is empty"):
+        empty.open()
+    np.testing.assert_array_equal(filled.open().read(), empty.open(Facts(scale=10)).read())
+
+
+def test_an_empty_scale_among_ones_or_other_formats_is_1(indexed):
+    *_, empty = indexed("file,unit,scale\nb.flac,g,10\nb.wav,g,1\na.wav,g,\n")
+    assert empty.open().read()[1].std() == pytest.approx(1)

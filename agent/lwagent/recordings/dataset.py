@@ -16,10 +16,6 @@ from lwagent.values.errors import InputError
 
 ORDER_COLUMNS = ("bpfo", "bpfi", "bsf", "ftf")
 PAPERS = ("index", "readme", "license", "licence", "notes")
-NO_SCALE = (
-    "Its scale in the index is empty, unlike others, and was taken as 1. "
-    "If it is another, the levels are wrong: fill the cell."
-)
 
 
 @dataclass(frozen=True)
@@ -35,15 +31,17 @@ class Entry:
     bearing: BearingOrders | None = None
     time: float | None = None
     """When it was recorded, in seconds since the epoch."""
-    lacks_scale: bool = False
-    """Whether its index gives a scale for other files of its format, and none for this one."""
+    lacks_scale: str | None = None
+    """Its place in an index that scales other files of its format, and not this one."""
 
     def open(self, overrides: Facts | None = None) -> Recording:
         facts = overrides.over(self.facts) if overrides else self.facts
-        recording = open_recording(self.path, facts)
-        if self.lacks_scale and recording.calibrated and not facts.scale:
-            return replace(recording, notes=(*recording.notes, NO_SCALE))
-        return recording
+        if self.lacks_scale and not facts.scale:
+            raise InputError(
+                f"{self.lacks_scale}: the scale of {self.file} is empty, unlike others, so its "
+                "levels are not known. Fill it in: 1 if the samples need no scale."
+            )
+        return open_recording(self.path, facts)
 
 
 def read_dataset(folder: Path) -> list[Entry]:
@@ -102,12 +100,12 @@ def _indexed(index: Path) -> list[Entry]:
         spelled_alike(rows, column)
     day_first = day_comes_first(row.text("time") or "" for row in rows)
     entries = [_entry(index.parent, row, day_first) for row in rows]
-    scaled = {entry.path.suffix for entry in entries if entry.facts.scale}
+    scaled = {entry.path.suffix.lower() for entry in entries if entry.facts.scale not in (None, 1)}
     return [
-        replace(entry, lacks_scale=True)
-        if entry.path.suffix in scaled and not entry.facts.scale
+        replace(entry, lacks_scale=row.place)
+        if entry.path.suffix.lower() in scaled and not entry.facts.scale
         else entry
-        for entry in entries
+        for entry, row in zip(entries, rows, strict=True)
     ]
 
 

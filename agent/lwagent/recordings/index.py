@@ -98,14 +98,17 @@ class Table:
 def read_table(path: Path) -> Table:
     """The header is the first line with a `file` column."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return _table(path, path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as CSV: {error}. Is a quote left open?") from None
+
+
+def _table(path: Path, text: str) -> Table:
     for delimiter in DELIMITERS:
-        reader, above = (
-            csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True),
-            [],
-        )
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        above = []
         for line in reader:
             if "file" not in (names := _names(line)):
                 above.append(line)
