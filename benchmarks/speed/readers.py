@@ -1,6 +1,12 @@
-"""Each format, from its path to rows of float32, beside its library's plain call for the same."""
+"""Each format, from its path to rows of float32, beside its library's plain call for the same.
 
+Each way of reading imports what it needs itself, so that it can also run as a process of its own.
+"""
+
+import inspect
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,18 +15,17 @@ from typing import Any
 
 import h5py
 import numpy as np
-import pandas as pd
 import pyuff
 import scipy.io
 import soundfile
-from nptdms import ChannelObject, TdmsFile, TdmsWriter
+from nptdms import ChannelObject, TdmsWriter
 
 from benchmarks.speed.contest import contest, sizes
 from benchmarks.speed.inputs import CHANNELS, RATE_HZ, simulated, write_wav
 from benchmarks.speed.rows import Options, Row
-from lwagent.recordings.recording import Facts, open_recording
 from lwagent.values.signal import Samples
 
+USUAL_S = 10
 NAMES = ("DE", "FE")
 LVM_HEADER = (
     "LabVIEW Measurement\t\nSeparator\tTab\nX_Columns\tNo\n***End_of_Header***\t\n"
@@ -38,6 +43,8 @@ def _write_hdf5(path: Path, samples: Samples) -> None:
 
 
 def _read_hdf5(path: Path) -> list[Any]:
+    import h5py
+
     with h5py.File(path) as file:
         return [file[name][()] for name in NAMES]
 
@@ -47,6 +54,8 @@ def _write_mat(path: Path, samples: Samples) -> None:
 
 
 def _read_mat(path: Path) -> list[Any]:
+    import scipy.io
+
     variables = scipy.io.loadmat(path, squeeze_me=True)
     return [variables[name] for name in NAMES]
 
@@ -78,11 +87,15 @@ def _write_csv(path: Path, samples: Samples) -> None:
 
 
 def _read_lvm(path: Path) -> Any:
+    import pandas as pd
+
     table = pd.read_csv(path, sep="\t", skiprows=LVM_HEADER.count("\n"), header=None)
     return table.to_numpy().T[1:]
 
 
 def _read_audio(path: Path) -> Any:
+    import soundfile
+
     return soundfile.read(path, dtype="float32")[0].T
 
 
@@ -90,11 +103,19 @@ def _write_npy(path: Path, samples: Samples) -> None:
     np.save(path, samples.T.copy())
 
 
+def _read_npy(path: Path) -> Any:
+    return np.load(path).T
+
+
 def _read_tdms(path: Path) -> list[Any]:
+    from nptdms import TdmsFile
+
     return [channel[:] for channel in TdmsFile.read(path)["rig"].channels()]
 
 
 def _read_uff(path: Path) -> list[Any]:
+    import pyuff
+
     return [function["data"] for function in pyuff.UFF(str(path)).read_sets()]
 
 
@@ -107,6 +128,8 @@ def _write_column(path: Path, samples: Samples) -> None:
 
 
 def _read_csv(path: Path) -> Any:
+    import pandas as pd
+
     return pd.read_csv(path).to_numpy().T[-CHANNELS:]
 
 
@@ -114,7 +137,7 @@ def _read_csv(path: Path) -> Any:
 FORMATS = (
     ("WAV", "a.wav", write_wav, "soundfile.read", _read_audio),
     ("FLAC", "a.flac", _write_flac, "soundfile.read", _read_audio),
-    ("NPY", "a.npy", _write_npy, "numpy.load", lambda path: np.load(path).T),
+    ("NPY", "a.npy", _write_npy, "numpy.load", _read_npy),
     ("MAT 5", "a.mat", _write_mat, "scipy.io.loadmat", _read_mat),
     ("MAT 7.3", "a.mat", _write_hdf5, "h5py.File", _read_hdf5),
     ("TDMS", "a.tdms", _write_tdms, "TdmsFile.read", _read_tdms),
@@ -126,7 +149,7 @@ FORMATS = (
 
 
 def rows(options: Options) -> Iterator[Row]:
-    lengths = sizes(options, 1, 10)
+    lengths = sizes(options, 1, USUAL_S)
     samples = simulated(max(lengths) * RATE_HZ, CHANNELS)
     for name, file, write, peer, read in FORMATS:
         for length in lengths:
@@ -136,10 +159,16 @@ def rows(options: Options) -> Iterator[Row]:
             np.testing.assert_array_equal(ours(), theirs(), name)
             given = f"{length * CHANNELS * RATE_HZ:,} samples"
             yield from contest(options, f"Reading {name}", given, ours, {f"`{peer}`": theirs})
+            if length == USUAL_S:
+                ours, theirs = partial(_afresh, _ours, path), partial(_afresh, read, path)
+                given += ", with start and imports"
+                yield from contest(options, f"Reading {name}", given, ours, {f"`{peer}`": theirs})
             path.unlink()
 
 
-def _ours(path: Path) -> Samples:
+def _ours(path: Path) -> Any:
+    from lwagent.recordings.recording import Facts, open_recording
+
     # As if changed, or the latest file might come from memory.
     os.utime(path, ns=(time.time_ns(),) * 2)
     return open_recording(path, Facts(rate_hz=RATE_HZ)).read()
@@ -147,3 +176,14 @@ def _ours(path: Path) -> Samples:
 
 def _as_rows(read: Callable[[Path], Any], path: Path) -> Samples:
     return np.ascontiguousarray(read(path), np.float32)
+
+
+def _afresh(read: Callable[[Path], Any], path: Path) -> None:
+    """In a new interpreter, as a command or a script reads its one file."""
+    script = (
+        "import os, time, numpy as np; from pathlib import Path; from typing import Any\n"
+        f"NAMES, CHANNELS, RATE_HZ, LVM_HEADER = {NAMES, CHANNELS, RATE_HZ, LVM_HEADER}\n"
+        f"{inspect.getsource(read)}\n"
+        f"np.ascontiguousarray({read.__name__}(Path({str(path)!r})), np.float32)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
