@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from lwagent.fleet.display import sentence, table
+from lwagent.cli.fleet_table import sentence, table
 from lwagent.fleet.hearing import understood
 from lwagent.fleet.lookout import Overview
 from lwagent.fleet.roster import Roster

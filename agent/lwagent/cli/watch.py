@@ -98,7 +98,7 @@ def _print_json(turns: Turns) -> None:
 
 def _print_plain(lookout: "Lookout", turns: Turns) -> None:
     """The whole table once, then a line for each change."""
-    from lwagent.fleet.display import sentence
+    from lwagent.cli.fleet_table import sentence
 
     tabled = False
     for changes in turns:
@@ -114,8 +114,8 @@ def _print_plain(lookout: "Lookout", turns: Turns) -> None:
 
 
 def _print_table(lookout: "Lookout") -> None:
+    from lwagent.cli.fleet_table import table
     from lwagent.cli.terminal import console
-    from lwagent.fleet.display import table
 
     output = console()
     for line in table(lookout.overview(), _notice(lookout), output.width):
@@ -126,8 +126,8 @@ def _show_live(lookout: "Lookout", turns: Turns) -> None:
     from rich.console import Group
     from rich.live import Live
 
+    from lwagent.cli.fleet_table import table
     from lwagent.cli.terminal import console
-    from lwagent.fleet.display import table
 
     output, drawn_at = console(), -math.inf
     if output.is_dumb_terminal:

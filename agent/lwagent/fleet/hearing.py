@@ -11,9 +11,11 @@ from lwagent.values.verdict import EventKind, Health
 # With their QoS. At 1, a fleet's retained messages would crowd events out of the broker's queue.
 TOPICS = {"lwagent/+/+/+/fault": 1, "lwagent/+/status": 0, "lwagent/+/+/+/state": 0}
 MAX_TEXT = 2000
-HEALTHS = frozenset(health.value for health in Health)
 EVENTS = frozenset(kind.value for kind in EventKind)
-SEVERITIES = (Health.ALARM.value, Health.WARNING.value)
+SEVERITIES = Health.ALARM.value, Health.WARNING.value
+TROUBLED = *SEVERITIES, Health.SENSOR_FAULT.value
+CALM = Health.STARTING.value, Health.STOPPED.value, Health.OK.value
+WORST_FIRST = *TROUBLED, *CALM
 
 Place: TypeAlias = tuple[str, str]
 """A machine and its point."""
@@ -104,7 +106,7 @@ def understood(message: Message) -> Report | None:
 
 def _state(agent: str, place: Place, keys: _Keys, message: Message) -> StateReport | None:
     health, words, time = keys.text("health"), keys.text("message"), keys.text("time")
-    if health not in HEALTHS:
+    if health not in WORST_FIRST:
         return None
     fault, severity, alarm = keys.text("fault"), health if health in SEVERITIES else None, None
     if health == Health.SENSOR_FAULT:

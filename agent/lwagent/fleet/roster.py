@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from lwagent.fleet.hearing import (
+    WORST_FIRST,
     Alarm,
     EventReport,
     Place,
@@ -17,7 +18,6 @@ from lwagent.fleet.point import STALE_S, Point
 from lwagent.values.payloads import Payload
 from lwagent.values.verdict import EventKind
 
-WORST_FIRST = ("alarm", "warning", "sensor_fault", "starting", "stopped", "ok")
 # An agent repeats no more events than it had in flight, which is 100 at most.
 REMEMBERED_EVENTS = 128
 

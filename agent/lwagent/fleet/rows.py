@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from lwagent.fleet.hearing import SEVERITIES, Alarm
+from lwagent.fleet.hearing import CALM, SEVERITIES, TROUBLED, Alarm
 from lwagent.fleet.point import Point
 from lwagent.fleet.roster import Agent, Roster
 from lwagent.values.verdict import Health, Phase
 
 CLEARED = "cleared"
-TROUBLES = ("alarm", "warning", "sensor_fault", "offline", "stale", CLEARED)
-CONDITIONS = (*TROUBLES, "starting", "stopped", "ok")
-CALM = CONDITIONS[len(TROUBLES) :]
+CONDITIONS = *TROUBLED, "offline", "stale", CLEARED, *CALM
 
 
 @dataclass(frozen=True)

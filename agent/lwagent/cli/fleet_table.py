@@ -6,21 +6,15 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
+from lwagent.cli.terminal import HEALTH_STYLES
 from lwagent.fleet.lookout import Overview
-from lwagent.fleet.rows import Row
+from lwagent.fleet.rows import CLEARED, Row
 from lwagent.values.payloads import Payload
 
 # The most telling first, as a narrow terminal cuts off the rest.
 HEADERS = ("Agent", "Status", "Health", "Point", "Fault", "Alarm", "Message")
 MIN_COLUMN = 12
-STYLES = {
-    "alarm": "bold red",
-    "warning": "yellow",
-    "sensor_fault": "magenta",
-    "offline": "red",
-    "stale": "yellow",
-    "cleared": "cyan",
-}
+STYLES = HEALTH_STYLES | {"ok": "", "offline": "red", "stale": "yellow", CLEARED: "cyan"}
 NOBODY = "No agent heard. If some run, check that the broker lets this user read lwagent/#."
 
 
