@@ -20,7 +20,6 @@ import threading
 import time
 from collections import defaultdict
 from contextlib import suppress
-from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 
@@ -33,6 +32,7 @@ from lwagent.inference.folder import DEMO_MODEL
 from lwagent.mqtt.topics import own_topic, stamped
 from lwagent.values.payloads import event_payload, rfc3339, state_payload
 from lwagent.values.verdict import Event, EventKind, Finding, Health, Phase, State
+from tests.rigs.agent import seconds as sent_at
 from tests.rigs.broker import Mosquitto, listening, wait_until
 from tests.rigs.command import COMMAND, daemon, write_configuration
 
@@ -216,7 +216,7 @@ def _score(pieces, agents, earlier, doomed):
     alarms = [(moment, line) for moment, line in lines if line["kind"] == "alarm"]
     told = {(line["id"], line["event"]) for _, line in alarms}
     sent = {event for agent in agents for event in agent.sent} - earlier
-    delays_s = [moment - _seconds(line["time"]) for moment, line in alarms if "seq" in line]
+    delays_s = [moment - sent_at(line) for moment, line in alarms if "seq" in line]
     last = {line["agent"]: line for _, line in lines if line["kind"] == "agent"}
     right = [
         last.get(agent.name, {}).get("status") == ("offline" if agent in doomed else "online")
@@ -243,10 +243,6 @@ def _screen_score(pieces, agents, earlier, began):
         "raised_but_not_on_screen": raised - int(shown.split()[-1]),
         "longest_redraw_pause_s": max(later - one for one, later in pairwise(moments)),
     }
-
-
-def _seconds(text):
-    return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()
 
 
 def real_messages(folder, seconds):

@@ -7,7 +7,6 @@ import queue
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ import psutil
 
 from benchmarks.speed.rows import Options, Row
 from lwagent.mqtt.subscription import subscription
+from tests.rigs.agent import seconds as sent_at
 from tests.rigs.broker import Mosquitto
 from tests.rigs.command import daemon, lwagent, write_configuration
 from tests.rigs.signals import simulated, write_wav
@@ -102,14 +102,10 @@ def watched(folder: Path, broker: Mosquitto, channels: int, cores: int, seconds:
         percent,
         resident / 1e6,
         max((report["dropped_samples_total"] for report in reports), default=0),
-        float(np.percentile([arrived - _seconds(state["time"]) for arrived, state in states], 99)),
+        float(np.percentile([arrived - sent_at(state) for arrived, state in states], 99)),
         len(last) == channels and all(key in state for state in last.values() for key in LAYERS),
     )
 
 
 def _drained(messages: queue.SimpleQueue) -> list:
     return [messages.get() for _ in range(messages.qsize())]
-
-
-def _seconds(text: str) -> float:
-    return datetime.strptime(text, "%Y-%m-%dT%H:%M:%S.%f%z").timestamp()
