@@ -1,5 +1,6 @@
 """The running agent: sources in, the monitor in the middle, the store and MQTT out."""
 
+import ctypes
 import gc
 import logging
 import sys
@@ -36,6 +37,8 @@ log = logging.getLogger(__name__)
 
 # A window waits for the GIL several times, and by default up to 5 ms for each, behind a chore.
 SWITCH_INTERVAL_S = 0.0001
+# From glibc's malloc.h.
+M_ARENA_MAX = -8
 
 
 class Agent:
@@ -179,6 +182,8 @@ def prepare(configuration: Configuration) -> Plant:
 
 @contextmanager
 def running_agent(configuration: Configuration) -> Iterator[Agent]:
+    # With a heap for each thread, what one has freed is of no use to the others.
+    ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     with ExitStack() as stack:
         agent = Agent(configuration, prepare(configuration), stack)
         # A full collection over all the imported modules would stall a window for 50 ms or more.

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Hashable
 from concurrent import futures
 from dataclasses import asdict
+from functools import partial
 
 import soundfile
 from flask import Blueprint, Response, request, send_file
@@ -43,7 +44,7 @@ class Api:
     def __init__(self, board: Board, services: Services) -> None:
         self._board, self._store, self._ask = board, services.store, services.ask
         self._reader, self._curves = StoreReader(self._store.folder), Ration(services.hurry)
-        self._trends = Ration(futures.ThreadPoolExecutor(1, "trends").submit)
+        self._stored = Ration(futures.ThreadPoolExecutor(1, "reading").submit)
 
     def routes(self) -> Blueprint:
         routes = Blueprint("api", __name__)
@@ -84,7 +85,7 @@ class Api:
         for name in set(keys) - set(NUMERIC_READINGS):
             raise InputError(f'There is no reading "{name}". {suggestion(name, NUMERIC_READINGS)}')
         key, keep_s = (arranged, machine, point, span_s, keys), span_s / RECENT_STATES
-        return _shared(self._trends, key, keep_s, lambda: trend(sight, self._reader, span_s, keys))
+        return _shared(self._stored, key, keep_s, lambda: trend(sight, self._reader, span_s, keys))
 
     def alarms(self) -> Response:
         latest = self._reader.alarms(limit=_number("limit", ALARMS, 1, MOST_ALARMS))
@@ -110,14 +111,16 @@ class Api:
         saved, event = self._waveform(history), history.latest
         sight = self._board.sights.get((event.machine, event.point))
         parts = sight.spec.parts if sight else Parts()
-        # Here, so that a slow disk holds up no diagnosis.
-        samples = soundfile.read(saved.path, dtype="float32", always_2d=True)[0].T
-        return _shared(
-            self._curves,
-            (saved, channel, parts, event.finding),
-            SAVED_CURVES_KEPT_S,
-            lambda: saved_curves(saved, samples, channel, parts, event.finding),
-        )
+        key = saved, channel, parts, event.finding
+
+        def curves() -> str:
+            # Not yet on the diagnoses' thread, which a slow disk must not hold up.
+            samples = soundfile.read(saved.path, dtype="float32", always_2d=True)[0].T
+            plot = partial(saved_curves, saved, samples, channel, parts, event.finding)
+            return self._curves.get(key, 0, lambda: _text(plot()))
+
+        text = self._stored.get(key, SAVED_CURVES_KEPT_S, curves)
+        return Response(text, mimetype="application/json")
 
     def alarm_waveform(self, alarm_id: str) -> Response:
         saved = self._waveform(self._history(alarm_id))
