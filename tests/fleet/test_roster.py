@@ -100,9 +100,19 @@ def test_repeats_are_dropped_but_not_the_events_of_an_agent_that_counts_anew(des
 def test_a_point_shows_each_of_its_alarms_and_keeps_them_while_stopped(desk):
     desk.hear(FAULT, event("raised", "a", 1, "warning"))
     desk.hear(FAULT, event("raised", "b", 2))
-    desk.hear(STATE, state("stopped", alarm_id="b"))
+    desk.hear(STATE, state("stopped", alarm_id="b", other_alarm_ids="a"))
     desk.wait(5)
     assert desk.column("condition", "health") == [("alarm", "stopped"), ("warning", "stopped")]
+
+
+def test_a_less_urgent_alarm_shows_and_goes_though_none_of_its_events_is_heard(desk):
+    desk.hear(STATE, state("alarm", alarm_id="a", other_alarm_ids="b;c"), retained=True)
+    assert desk.alarms() == [("open", "a"), ("open", "b"), ("open", "c")]
+    desk.hear(STATE, state("warning", alarm_id="b"))
+    desk.wait(3)
+    desk.hear(STATE, state("warning", alarm_id="b"))
+    assert desk.alarms()[3:] == [("closed", "a"), ("closed", "c")]
+    assert desk.column("condition", "message") == [("warning", WORDS)]
 
 
 def test_a_wrong_clock_is_not_staleness_but_one_silent_point_is(desk):
@@ -161,6 +171,7 @@ ODD_TIMES = ["0001-01-01T00:00:00+23:59", "0001-01-01", "9999-12-31T23:59:59-23:
 texts = st.sampled_from(NASTY + ODD_TIMES) | st.text()
 values = texts | st.none() | st.floats() | st.integers() | st.lists(st.integers(), max_size=1)
 KEYS = ["time", "fault", "message", "alarm_id", "alarm_state", "id", "seq", "severity", "state"]
+KEYS += ["other_alarm_ids"]
 messages = st.tuples(
     st.sampled_from(NASTY),
     st.sampled_from(

@@ -10,8 +10,9 @@ from lwagent.fleet.broker import broker_from, broker_in
 from lwagent.fleet.lookout import Lookout
 from lwagent.mqtt.broker import embedded_broker, free_port
 from lwagent.values.errors import InputError
-from tests.rigs.broker import GuardedMosquitto, Mosquitto, make_certificates, wait_until
-from tests.rigs.command import lwagent
+from tests.rigs.agent import QUIET, on_tape
+from tests.rigs.broker import GuardedMosquitto, Mosquitto, listening, make_certificates, wait_until
+from tests.rigs.command import daemon, lwagent
 from tests.rigs.fleet import WORDS, event, publish, state
 
 
@@ -91,6 +92,16 @@ def test_it_hears_the_embedded_broker_too(monkeypatch):
             wait_until(lambda: lookout.overview().rows[0].health == "ok", "a live state")
             wait_until(lambda: not lookout.changes() and lookout.settled, "all that is retained")
             assert not lookout.complaint
+
+
+def test_once_counts_both_alarms_of_a_point_that_had_them_before(mosquitto, tmp_path):
+    limits = {"thresholds": {"rms_g": {"warning": 0.1}, "peak_g": {"alarm": 0.1}}}
+    path = on_tape(tmp_path, mosquitto.port, {"end": QUIET | limits})
+    with listening(mosquitto.port) as listener, daemon(path):
+        listener.wait_for("fault", count=2, event="raised")
+        lines = lwagent("watch", "--once", "--json", "-c", path).lines()
+    raised = {one["id"] for one in listener.payloads("fault")}
+    assert {line["id"] for line in lines if line.get("event") == "open"} == raised
 
 
 def test_once_refuses_a_broker_that_is_not_there(tmp_path):

@@ -48,9 +48,11 @@ def sentence(change: Payload) -> str:
     """One line of the journal."""
     match change:
         case {"kind": "alarm"}:
-            what = " ".join(str(change[key]) for key in ("severity", "fault") if change[key])
+            what = " ".join(
+                str(change[key]) for key in ("severity", "fault", "event") if change[key]
+            )
             where = "{agent} {machine}/{point}".format_map(change)
-            words = f"{where}: {what} {change['event']}. {change['message'] or ''}"
+            words = f"{where}: {what}. {change['message'] or ''}"
         case {"kind": "agent", "agent": agent, "status": status}:
             health = change.get("health") if status == "online" else None
             words = f"{agent} is {status}" + (f", health {health}" if health else "")

@@ -16,6 +16,7 @@ SEVERITIES = Health.ALARM.value, Health.WARNING.value
 TROUBLED = *SEVERITIES, Health.SENSOR_FAULT.value
 CALM = Health.STARTING.value, Health.STOPPED.value, Health.OK.value
 WORST_FIRST = *TROUBLED, *CALM
+UNDESCRIBED = "A less urgent alarm is open too. `lwagent alarms` on its board describes it."
 
 Place: TypeAlias = tuple[str, str]
 """A machine and its point."""
@@ -45,8 +46,8 @@ class StateReport:
     health: str
     fault: str | None
     message: str | None
-    alarm: Alarm | None
-    """The point's most urgent one."""
+    alarms: tuple[Alarm, ...]
+    """The most urgent first. Of the others, it knows only the ids."""
     time: str | None
     retained: bool = field(compare=False)
     age_s: float = field(compare=False)
@@ -108,13 +109,18 @@ def _state(agent: str, place: Place, keys: _Keys, message: Message) -> StateRepo
     health, words, time = keys.text("health"), keys.text("message"), keys.text("time")
     if health not in WORST_FIRST:
         return None
-    fault, severity, alarm = keys.text("fault"), health if health in SEVERITIES else None, None
+    fault, severity = keys.text("fault"), health if health in SEVERITIES else None
     if health == Health.SENSOR_FAULT:
         fault, severity = fault or health, None
+    alarms: tuple[Alarm, ...] = ()
     if alarm_id := keys.text("alarm_id"):
-        alarm = Alarm(alarm_id, severity, fault, keys.text("alarm_state"), words, time)
+        others = filter(None, (keys.text("other_alarm_ids") or "").split(";"))
+        alarms = (
+            Alarm(alarm_id, severity, fault, keys.text("alarm_state"), words, time),
+            *(Alarm(other, None, None, None, UNDESCRIBED, time) for other in others),
+        )
     age_s = _age_s(time, message.arrived) if message.retained else 0
-    return StateReport(agent, place, health, fault, words, alarm, time, message.retained, age_s)
+    return StateReport(agent, place, health, fault, words, alarms, time, message.retained, age_s)
 
 
 def _event(agent: str, place: Place, keys: _Keys) -> EventReport | None:

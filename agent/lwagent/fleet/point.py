@@ -1,11 +1,11 @@
 """What is known of one point: its last state, and its open alarms.
 
-Events tell of every alarm, but only while one listens. States name the most urgent alarm at all
-times, so they fill in for events that were not heard.
+Events tell of every alarm, but only while one listens. States name the open ones at all times, so
+they fill in for events that were not heard.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from lwagent.fleet.hearing import Alarm, EventReport, StateReport
@@ -49,13 +49,12 @@ class Point:
     def take_state(self, state: StateReport, now: float) -> None:
         if state.retained and state == self.state:
             return
-        self.state, self.heard_at, named = state, now - state.age_s, state.alarm
-        if named and named.id in self.alarms:
-            known = self.alarms[named.id]
-            if named.id not in self._told_by_events:
-                known = replace(named, severity=named.severity or known.severity)
-            self.alarms[named.id], self._differs_since = replace(known, state=named.state), None
-        elif not named and not self.alarms:
+        self.state, self.heard_at = state, now - state.age_s
+        if state.alarms and (known := self.alarms.get((urgent := state.alarms[0]).id)):
+            if urgent.id not in self._told_by_events:
+                known = replace(urgent, severity=urgent.severity or known.severity)
+            self.alarms[urgent.id] = replace(known, state=urgent.state)
+        if {alarm.id for alarm in state.alarms} == self.alarms.keys():
             self._differs_since = None
         elif state.retained:
             self._differs_since = -math.inf
@@ -67,14 +66,15 @@ class Point:
         if self._differs_since is None or now < self._differs_since + EVENT_GRACE_S:
             return
         self._differs_since = None
-        if self.state and (named := self.state.alarm):
-            self.alarms[named.id] = named
-            yield OPEN, named
-        else:
-            yield from self.close_all(now)
+        named = {alarm.id: alarm for alarm in self.state.alarms} if self.state else {}
+        yield from self.close_all(now, but=named)
+        for alarm in named.values():
+            if alarm.id not in self.alarms:
+                self.alarms[alarm.id] = alarm
+                yield OPEN, alarm
 
-    def close_all(self, now: float) -> Iterator[tuple[str, Alarm]]:
-        for alarm in list(self.alarms.values()):
+    def close_all(self, now: float, but: Container[str] = ()) -> Iterator[tuple[str, Alarm]]:
+        for alarm in [alarm for alarm in self.alarms.values() if alarm.id not in but]:
             self._close(alarm, now)
             yield CLOSED, alarm
 

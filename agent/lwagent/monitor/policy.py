@@ -56,6 +56,8 @@ class Policy:
             readings["confidence"] = confidence
         if worst := max(self._alarms.open.values(), key=_urgency, default=None):
             readings |= {"alarm_id": worst.id, "alarm_state": worst.alarm.phase.value}
+            if others := [one.id for one in self._alarms.open.values() if one is not worst]:
+                readings["other_alarm_ids"] = ";".join(others)
         inactive = {name: layer.inactive for name, layer in layers.items() if layer.inactive}
         state = State(
             *self._point.key, now.wall, health, fault, message or None, readings, inactive
