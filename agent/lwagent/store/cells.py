@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterable
-from typing import TypeAlias, TypeGuard
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ CELL = np.dtype(
     [("key", "<u4"), ("count", "<u4"), ("low", "<f4"), ("mean", "<f4"), ("high", "<f4")]
 )
 Cells: TypeAlias = NDArray[np.void]
+# In SQL: that the disk has not garbled a row's cells.
+WHOLE = f"typeof(cells) = 'blob' AND length(cells) % {CELL.itemsize} = 0"
 
 # From a key's name alone, so that readings can come and go without a migration.
 KEYS = {name: zlib.crc32(name.encode()) for name in NUMERIC_READINGS}
@@ -40,15 +42,6 @@ def cells_of(states: Iterable[State]) -> Cells:
             readings = state.readings
             values += [(key, float(readings.get(name, math.nan))) for name, key in KEYS.items()]
     return np.array([(key, 1, x, x, x) for key, x in values if abs(x) <= LARGEST], CELL)
-
-
-def is_whole(stored: object) -> TypeGuard[bytes]:
-    """False if the disk has garbled them."""
-    return isinstance(stored, bytes) and not len(stored) % CELL.itemsize
-
-
-def cells_in(stored: object) -> Cells:
-    return np.frombuffer(stored if is_whole(stored) else b"", CELL)
 
 
 def merged(*parts: Cells) -> Cells:

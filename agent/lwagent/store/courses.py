@@ -1,5 +1,6 @@
 """A point's trend over any span of time, out of the cells that `trends` has saved."""
 
+import json
 import math
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,12 +10,19 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from lwagent.store.cells import CELL, HEALTH, HEALTHS, KEYS, is_whole, merged_by
+from lwagent.store.cells import CELL, HEALTH, HEALTHS, KEYS, WHOLE, merged_by
 from lwagent.store.trends import KEPT_S_BY_STEP
 from lwagent.values.verdict import Health
 
-ROWS = """SELECT start, cells FROM trends INDEXED BY trends_by_time
-          WHERE step = ? AND start >= ? AND start < ? AND point = ?"""
+# As one row, since each that is fetched lets go of the GIL, and a busy agent is slow to return it.
+# The index is gone through by itself, or SQLite would look up the other points' rows too.
+STRETCHES = f"""
+    SELECT json_group_array(start), json_group_array(length(cells)), group_concat(hex(cells), '')
+    FROM trends
+    WHERE step = ?1 AND point = ?4 AND {WHOLE} AND +start >= ?2 AND +start < ?3 AND turn IN (
+        SELECT turn FROM trends INDEXED BY trends_by_time
+        WHERE step = ?1 AND start >= ?2 AND start < ?3 AND point = ?4
+    )"""
 
 
 @dataclass(frozen=True)
@@ -39,13 +47,11 @@ def read_trend(
     step = _fitting_step(connection, start, end, (end - start) / limit)
     origin = int(start // step) * step
     step_s = step * max(1, math.ceil((end - origin) / limit / step))
-    rows = [row for row in connection.execute(ROWS, (step, origin, end, point)) if is_whole(row[1])]
-    starts, stored = zip(*rows, strict=True) if rows else ((), ())
-    stretches, columns = np.unique(
-        (np.array(starts, np.int64) - origin) // step_s, return_inverse=True
-    )
-    cells = np.frombuffer(b"".join(stored), CELL)
-    columns = columns.repeat(np.fromiter(map(len, stored), int) // CELL.itemsize)
+    found = connection.execute(STRETCHES, (step, origin, end, point)).fetchone()
+    starts, lengths = (np.array(json.loads(numbers), np.int64) for numbers in found[:2])
+    cells = np.frombuffer(bytes.fromhex(found[2] or ""), CELL)
+    stretches, columns = np.unique((starts - origin) // step_s, return_inverse=True)
+    columns = columns.repeat(lengths // CELL.itemsize)
     keys = cells["key"].copy()
 
     def course(key: int) -> NDArray[np.float32] | None:
@@ -59,8 +65,8 @@ def read_trend(
     ranks = course(HEALTH)
     worst = np.zeros(len(stretches)) if ranks is None else np.nan_to_num(ranks[2])
     health = [HEALTHS[rank] for rank in worst.clip(0, len(HEALTHS) - 1).astype(int).tolist()]
-    found = {name: values for name in readings if (values := course(KEYS[name])) is not None}
-    return Trend(step_s, origin + stretches * step_s, health, found)
+    courses = {name: values for name in readings if (values := course(KEYS[name])) is not None}
+    return Trend(step_s, origin + stretches * step_s, health, courses)
 
 
 def _fitting_step(connection: sqlite3.Connection, start: float, end: float, wanted_s: float) -> int:

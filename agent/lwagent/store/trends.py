@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from lwagent.store.cells import Cells, cells_in, cells_of, merged
+import numpy as np
+
+from lwagent.store.cells import CELL, WHOLE, Cells, cells_of, merged
 from lwagent.store.database import Database
 from lwagent.store.schemas import TRENDS
 from lwagent.store.troubles import Troubles
@@ -78,8 +80,9 @@ class Trends:
                            WHERE step = ? AND start = ? LIMIT 1"""
                 (turn,) = connection.execute(query, (step, start)).fetchone() or (newest + 1,)
                 newest, place = max(newest, _whole(turn)), (step, turn, point)
-                query = "SELECT cells FROM trends WHERE step = ? AND turn = ? AND point = ?"
-                parts += [cells_in(stored) for (stored,) in connection.execute(query, place)]
+                query = f"""SELECT cells FROM trends
+                            WHERE step = ? AND turn = ? AND point = ? AND {WHOLE}"""
+                parts += [np.frombuffer(old, CELL) for (old,) in connection.execute(query, place)]
                 row = *place, start, merged(*parts).tobytes()
                 connection.execute("INSERT OR REPLACE INTO trends VALUES (?, ?, ?, ?, ?)", row)
             _drop(step, newest - kept_s // step, connection)
