@@ -8,13 +8,14 @@ import statistics
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from lwagent.inference.folder import DEMO_MODEL, open_model_folder
 from lwagent.mqtt.broker import free_port
-from tests.rigs.broker import Mosquitto, listening
+from tests.rigs.broker import Listener, Mosquitto, listening
 from tests.rigs.browser import chromium, visit
 from tests.rigs.command import daemon, write_configuration
 from tests.rigs.web import Client, fill_year
@@ -41,29 +42,41 @@ DRAW = """async ([seconds, points]) => {
 }"""
 
 
+@dataclass
+class Running:
+    client: Client
+    listener: Listener
+    process: psutil.Process
+    configuration: Path
+
+
 @contextmanager
-def agent(points, own):
-    """With a year of history, and a simulated sensor for each point. The first has a fault."""
+def agent(points, own, sensor=None, **more):
+    """With a year of history. Each point has its own `sensor`, or else a simulator."""
     names = [f"point{number}" for number in range(points)]
-    card = open_model_folder(DEMO_MODEL).card
-    sound = {"type": "simulator", "rate": card.rate_hz, "channels": len(card.channels)}
-    sensors = {name: sound | {"seed": seed} for seed, name in enumerate(names)}
-    sensors[names[0]]["fault"] = "outer_race"
+    sensors = {name: sensor or _simulator(seed) for seed, name in enumerate(names)}
     fan = {"rpm": 1480, "points": {name: {"sensor": name, **own} for name in names}}
     with tempfile.TemporaryDirectory() as scratch, Mosquitto(folder := Path(scratch)) as broker:
         fill_year(folder / "state", [("fan", name) for name in names])
         client = Client(free_port())
-        more = {"machines": {"fan": fan}, "web": {"port": client.port}}
+        more |= {"machines": {"fan": fan}, "web": {"port": client.port}}
         path = write_configuration(folder, broker.port, sensors, {}, **more)
         with daemon(path) as process, listening(broker.port) as listener:
-            client.wait_for("system", lambda told: "time" in told)
-            yield client, listener, psutil.Process(process.pid)
+            client.wait_for("overview")
+            yield Running(client, listener, psutil.Process(process.pid), path)
+
+
+def _simulator(seed):
+    """The first has a fault."""
+    card = open_model_folder(DEMO_MODEL).card
+    signal = {"rate": card.rate_hz, "channels": len(card.channels), "seed": seed}
+    return {"type": "simulator", "fault": None if seed else "outer_race", **signal}
 
 
 def time_the_year(browser):
     with (
-        agent(HISTORY_POINTS, {}) as (client, _, _),
-        visit(browser, f"{client.url}#/trends") as page,
+        agent(HISTORY_POINTS, {}) as running,
+        visit(browser, f"{running.client.url}#/trends") as page,
     ):
         page.evaluate(f"sessionStorage.setItem('span', {YEAR_S // 2})")
         page.reload()
@@ -84,22 +97,23 @@ def time_the_sampling(browser, points, seconds):
     print("| Browsers | Dropped samples | p50, ms | p99, ms | Worst p99, ms | CPU | Memory, MB |")
     print("|--:|--:|--:|--:|--:|--:|--:|")
     own = {"model": DEMO_MODEL, "bearing": "6205"}
-    with agent(points, own) as (client, listener, process), ExitStack() as stack:
+    with agent(points, own) as running, ExitStack() as stack:
+        client = running.client
         time.sleep(SETTLING_S)
-        _row(0, listener, process, seconds)
+        _row(0, running, seconds)
         views = [f"points/fan/point{number % points}" for number in range(3)]
         views += [f"alarms/{client.alarm_at('point0')['id']}", "trends"]
         for view in views:
             page = stack.enter_context(visit(browser, f"{client.url}#/{view}"))
             page.locator("canvas").first.wait_for()
-        _row(len(views), listener, process, seconds)
+        _row(len(views), running, seconds)
 
 
-def _row(browsers, listener, process, seconds):
+def _row(browsers, running, seconds):
     """Each report has the percentiles of 5 s. The first began too early to count."""
-    before = len(listener.payloads("telemetry"))
+    before = len(running.listener.payloads("telemetry"))
     time.sleep(seconds)
-    reports = listener.payloads("telemetry")[before + 1 :]
+    reports = running.listener.payloads("telemetry")[before + 1 :]
     p50, p99, cpu = (
         [report[key] for report in reports]
         for key in ("latency_ms_p50", "latency_ms_p99", "cpu_percent")
@@ -107,7 +121,7 @@ def _row(browsers, listener, process, seconds):
     print(
         f"| {browsers} | {reports[-1]['dropped_samples_total']} | {statistics.median(p50):.1f} "
         f"| {statistics.median(p99):.1f} | {max(p99):.1f} | {statistics.fmean(cpu):.0f}% "
-        f"| {process.memory_info().rss / 1e6:.0f} |",
+        f"| {running.process.memory_info().rss / 1e6:.0f} |",
         flush=True,
     )
 

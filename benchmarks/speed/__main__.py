@@ -1,15 +1,27 @@
 """Prints the table of docs/speed.md. A ratio above 1 means that lwagent is ahead."""
 
 import argparse
+import compileall
 import importlib
 import os
 import tempfile
 from pathlib import Path
 
+import lwagent
 from benchmarks.speed.rows import HEADING, Options
 
 # Modules of this package, in the table's order.
-PARTS = ("commands", "daemon", "frontends", "networks", "emd", "readers", "store", "training")
+PARTS = (
+    "commands",
+    "daemon",
+    "frontends",
+    "networks",
+    "emd",
+    "readers",
+    "store",
+    "service",
+    "training",
+)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -21,6 +33,8 @@ def main(arguments: list[str] | None = None) -> None:
     if given.data and not given.data.is_dir():
         parser.error(f"{given.data} is no folder")
 
+    # As pip and the Debian package leave it, and as the peers' libraries are.
+    compileall.compile_dir(Path(lwagent.__file__).parent, quiet=1)
     print(HEADING)
     for name in given.only or PARTS:
         part = importlib.import_module(f"benchmarks.speed.{name}")

@@ -1,6 +1,5 @@
 """Each command as a process of its own, from its start to its exit."""
 
-import compileall
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -10,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-import lwagent
 from benchmarks.speed.contest import OURS, Call, contest, counted, sizes
 from benchmarks.speed.inputs import CHANNELS, RATE_HZ, RPM, simulated, write_dataset, write_wav
 from benchmarks.speed.rows import Options, Row
@@ -28,8 +26,6 @@ LIBRARIES = "import numpy, onnxruntime, pydantic, scipy.fft, typer, yaml"
 
 
 def rows(options: Options) -> Iterator[Row]:
-    # As pip and the Debian package leave it, and as the peers' libraries are.
-    compileall.compile_dir(Path(lwagent.__file__).parent, quiet=1)
     peers = {"An empty Typer program": _python("-c", EMPTY_APP, "--help")}
     yield from contest(options, "`--help`", "", _lwagent("--help"), peers)
     yield from _check(options)
