@@ -59,17 +59,21 @@ def parsed(text: str, layout: Layout) -> Block:
         columns = _row_by_row(text, layout)
     if len(columns) > 1:
         return Block(columns, 0)
-    return Block(columns, max(0, text.strip().count("\n") + 1 - len(columns[0])))
+    # `str.count` would add a tenth to the whole.
+    lines = 1 + int(np.count_nonzero(np.frombuffer(text.strip().encode(), np.uint8) == ord("\n")))
+    return Block(columns, max(0, lines - len(columns[0])))
 
 
 def _unpadded(text: str, delimiter: str) -> str:
+    """Without the spaces that start a cell, or that follow another."""
     if delimiter == SPACES:
         text = text.replace("\t", " ")
     if " " not in text:
         return text
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return text.replace("\n ", "\n").replace(delimiter + " ", delimiter).lstrip(" ")
+    codes = np.frombuffer(f"\n{text}".encode(), np.uint8)
+    before, own = codes[:-1], codes[1:]
+    follows = (before == ord(" ")) | (before == ord("\n")) | (before == ord(delimiter))
+    return own.compress(~(follows & (own == ord(" ")))).tobytes().decode()
 
 
 def _regular(text: str, layout: Layout) -> list[Values]:

@@ -24,7 +24,7 @@ WORD_WITH_UNIT = re.compile(r'"[^"]*"|[^\s(\[]+\s*[(\[][^)\]]*[)\]]|\S+')
 ONLY_AS_DECIMALS = re.compile(r"-0,|,0\d|,\d+[eE]")
 THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 LINES_COMPARED = 50
-AS_ZEROS = str.maketrans("123456789", "0" * 9)
+AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 class Kind(Enum):
@@ -41,7 +41,7 @@ Row = list[str]
 
 def shape_of(text: str) -> str:
     """Its cells are of the same kinds. Rows of samples have few shapes, so these are compared."""
-    return text.translate(AS_ZEROS)
+    return text.encode().translate(AS_ZEROS).decode()
 
 
 @lru_cache
