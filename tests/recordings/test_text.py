@@ -137,8 +137,8 @@ def test_a_rate_stated_above_the_table(saved, line):
 
 
 BROKEN_TIMES = {
-    "jump at 2 place(s), first after sample 700, by 0.401 s": np.delete(
-        np.arange(3000), [700, *range(1500, 1900)]
+    "jump at 2 place(s), first after sample 700, by 0.402 s": np.delete(
+        np.arange(3000), [700, 701, *range(1500, 1900)]
     ),
     "first after sample 1500": np.arange(3000) % 1500,
     "first after sample 99000": np.delete(np.arange(100_000), range(99_000, 99_005)),
@@ -159,9 +159,20 @@ def test_jitter_and_losses_too_small_to_blur_a_line_are_read(saved):
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, 3000)
     shaky = saved(timed("t (s)", (np.arange(3000) + jitter) / 100))
     assert (shaky.rate_hz, shaky.notes) == (100, ())
-    lossy = saved(timed("t (s)", np.delete(np.arange(3000), 700) / 25600))
-    assert lossy.rate_hz == 25600
-    assert "jump at 1 place(s)" in lossy.notes[0]
+    lossy = saved(timed("t (s)", np.delete(np.arange(30_000), range(700, 705)) / 25600))
+    assert lossy.rate_hz == pytest.approx(25600, rel=1e-3)
+    assert "too little to blur" in lossy.notes[0]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_times_that_are_only_rounded_are_never_refused(saved, seed):
+    random = np.random.default_rng(seed)
+    rate = random.choice([990, 1010, 1600, 12000, 25600])
+    form = random.choice([".3f", ".4f", ".5f", ".5e", ".6g"])
+    # The last digit gets coarser at 10 s, here among the last rows.
+    times = 10 + (np.arange(5000) - random.integers(4700, 5000)) / rate
+    recording = saved(timed("t (s)", [format(time, form) for time in times]))
+    assert recording.rate_hz == pytest.approx(rate, rel=1e-3)
 
 
 def test_a_stated_rate_that_the_times_contradict_is_refused(saved):

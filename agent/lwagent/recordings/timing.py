@@ -28,8 +28,10 @@ GAP_RATIO = 1.5
 EVEN_TICKS = 1.25
 # With fewer ticks in a piece, its ends decide the scatter.
 LEAST_TICKS = 20
-# Samples this far out of place turn a fault's rhythm of 250 Hz by a quarter. More blurs its line.
-HARMLESS_S = 1e-3
+# Samples this far out of place turn a fault's rhythm of 200 Hz by a quarter. More blurs its line.
+HARMLESS_S = 1.25e-3
+# A drift by this share of the time moves a line less than slip does.
+HARMLESS_DRIFT = 1e-3
 # Two rates this close put a fault's line in the same place, as far as slip lets anyone tell.
 SAME_RATE = 0.01
 
@@ -64,10 +66,12 @@ class Clock:
     def __init__(self, column: Column) -> None:
         self._column = column
         self._first, self._last = math.nan, math.nan
+        self._unit_s = seconds_per_unit(column)
         self._fractional = False
         self._frames = 0
         self._jumps, self._jumped, self._first_jump = 0, 0.0, 0
         self._scatter = self._wander = 0.0
+        self._blurs = False
         self._steps, self._elapsed = 0, 0.0
         # Both at a tick, so that a clock coarser than the samples still gives their rate.
         self._first_tick: tuple[int, float] | None = None
@@ -78,6 +82,7 @@ class Clock:
         times = np.asarray(values, float)
         if not math.isfinite(self._first):
             self._first = float(times[np.isfinite(times).argmax()])
+            self._unit_s = self._unit_s or self._epoch_unit()
         self._fractional = self._fractional or bool((times > np.floor(times)).any())
         steps = np.diff(times, prepend=self._last) if self._frames else np.diff(times)
         self._frames, self._last = self._frames + len(times), float(times[-1])
@@ -95,8 +100,7 @@ class Clock:
             return Timing()
         steps, elapsed = map(float, np.subtract(self._last_tick, self._first_tick))
         step, notes = elapsed / steps, []
-        seconds = seconds_per_unit(self._column) or self._epoch_unit()
-        if seconds is None:
+        if (seconds := self._unit_s) is None:
             if self._may_be_serial_dates(step):
                 return Timing(refusal=SERIAL_DATES_REFUSAL)
             if not self._reads_as_seconds(step):
@@ -105,23 +109,34 @@ class Clock:
             # Smaller steps, read as milliseconds, would give a rate that nobody samples at.
             if step > 1e3 / MAX_RATE_HZ or not may_be_time(self._column):
                 notes.append("The column of times has no unit, and was read as seconds.")
-        flaws: list[str] = []
+        flaws = []
         if self._jumps:
-            (flaws if self._jumped * seconds > HARMLESS_S else notes).append(
+            flaws.append(
                 f"The times jump at {self._jumps} place(s), first after sample {self._first_jump}, "
                 f"by {self._jumped * seconds:.3g} s in all."
             )
-        if self._wander * seconds > HARMLESS_S:
-            flaws.append(f"The times are uneven, by up to {self._wander * seconds:.3g} s.")
+        uneven = f"The times are uneven, by up to {self._wander * seconds:.3g} s."
+        if self._blurs:
+            flaws.append(uneven)
+        elif self._wander:
+            notes.append(f"{uneven} That is too little to blur a fault's line.")
         error = min(self._scatter, step) / steps
         return Timing(rate_of(step * seconds, error * seconds), tuple(notes), tuple(flaws))
 
+    @property
+    def _harmless(self) -> float:
+        return HARMLESS_S / (self._unit_s or 1.0)
+
     def _unbroken(self, steps: Values) -> Values:
-        """Without the steps beside a missing time, and without the jumps, which are counted."""
+        """Without the steps beside a missing time, and without the jumps, which are counted.
+
+        A smaller loss looks like rounding or jitter, and is judged with those.
+        """
         known = np.isfinite(steps)
         forward = steps[known & (steps > 0)]
         usual = float(np.quantile(forward, 0.95)) if len(forward) else 0.0
-        jumps = known & ((steps < 0) | (steps > GAP_RATIO * usual))
+        longest = max(GAP_RATIO * usual, usual + self._harmless)
+        jumps = known & ((steps < -self._harmless) | (steps > longest))
         if jumps.any():
             self._first_jump = self._first_jump or self._frames - len(steps) + int(jumps.argmax())
             self._jumps += int(jumps.sum())
@@ -139,6 +154,8 @@ class Clock:
             tick = max(least_tick, float(steps.mean()))
             if scatter > EVEN_TICKS * tick and ticks >= LEAST_TICKS:
                 self._wander = max(self._wander, scatter)
+                span = elapsed[last] - elapsed[first]
+                self._blurs |= bool(scatter > max(self._harmless, HARMLESS_DRIFT * span))
 
     def _epoch_unit(self) -> float | None:
         low, high = EPOCH_SPAN_S
