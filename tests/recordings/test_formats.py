@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import pyuff
 import scipy.io
+import soundfile
 from nptdms import ChannelObject, TdmsWriter
 
 from lwagent.recordings.contents import PIECE_FRAMES
@@ -429,3 +430,13 @@ def test_raw_tdms_values_are_scaled_or_refused(tmp_path):
     assert opened("Linear").read().tolist() == [[2, -1, 3]]
     with pytest.raises(InputError, match="stored raw"):
         opened("Novel")
+
+
+@pytest.mark.parametrize("counted", [0, 6000])
+def test_a_wav_file_whose_header_was_never_finished_is_refused(tmp_path, counted):
+    soundfile.write(path := tmp_path / "a.wav", SIGNAL.T / 8, RATE, "PCM_16")
+    whole = bytearray(path.read_bytes())
+    whole[4:8], whole[40:44] = struct.pack("<I", 36 + counted), struct.pack("<I", counted)
+    path.write_bytes(whole)
+    with pytest.raises(InputError, match="its header counts only"):
+        open_recording(path, Facts())

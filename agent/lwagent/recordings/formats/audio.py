@@ -7,9 +7,13 @@ from pathlib import Path
 import soundfile
 
 from lwagent.recordings.contents import CUT_SHORT, PIECE_FRAMES, Column, Contents, Piece
+from lwagent.values.errors import InputError
 
 # In libsndfile's log, which alone tells that it went by the file's size.
 WRONG_LENGTH = re.compile(r"^\s*(data|SSND) : \d+ \(should be", re.MULTILINE)
+STATED_SIZE = re.compile(r"^RIFF : (\d+)", re.MULTILINE)
+# Tags that some programs append take less.
+TAG_BYTES = 2**16
 
 
 def read(path: Path) -> Contents:
@@ -20,5 +24,16 @@ def read(path: Path) -> Contents:
 
     with soundfile.SoundFile(path) as file:
         column = Column("", file.frames, rate_hz=float(file.samplerate))
+        _require_a_finished_header(path, file.extra_info)
         notes = [CUT_SHORT] if WRONG_LENGTH.search(file.extra_info) else []
         return Contents([column] * file.channels, pieces, notes, only_signals=True)
+
+
+def _require_a_finished_header(path: Path, log: str) -> None:
+    """A recorder that is cut off leaves a count of earlier on, and libsndfile stops at that."""
+    size = path.stat().st_size
+    if (stated := STATED_SIZE.search(log)) and int(stated[1]) + TAG_BYTES < size:
+        raise InputError(
+            f"{path} has {size} bytes, but its header counts only {stated[1]}, as if its recorder "
+            "was cut off. Mend it with `sox --ignore-length`, or an audio editor."
+        )
