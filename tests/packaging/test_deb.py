@@ -276,7 +276,8 @@ def test_a_gpu_wheel_replaces_the_cpu_one_and_an_idle_gpu_is_reported(image, tmp
     download = "download", "--no-deps", "--dest", tmp_path, "onnxruntime-gpu"
     subprocess.run([sys.executable, "-m", "pip", *download], check=True)
     (wheel,) = tmp_path.glob("*.whl")
-    with installed(make_deb(tmp_path / "dist", f"ORT_WHEEL={wheel}"), image, tmp_path) as board:
+    deb = make_deb(tmp_path / "dist", f"ORT_WHEEL={os.path.relpath(wheel, ROOT)}")
+    with installed(deb, image, tmp_path) as board:
         (build,) = board.run("ls -d /usr/lib/lwagent/lib/*/*/onnxruntime*.dist-info").split()
         assert "onnxruntime_gpu" in build
         board.run("mknod -m 666 /dev/nvidiactl c 1 5")
