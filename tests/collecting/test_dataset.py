@@ -1,3 +1,4 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -54,6 +55,14 @@ def test_labelling_an_alarm_again_corrects_its_label(tmp_path, saved):
     assert listed(path.parent) == [("fan-drive_end-a1.wav", "cage")]
     with pytest.raises(InputError, match="No waveform is saved"):
         label_waveform(tmp_path / "state", "../a1", Labels("ball"))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="giving files away takes root")
+def test_what_sudo_labels_in_the_agents_folder_is_the_agents(tmp_path, saved):
+    os.chown(state := tmp_path / "state", 997, 996)
+    label_waveform(state, "a1", Labels("ball"))
+    made = [path.stat() for path in (state / "labelled", *state.glob("labelled/**/*"))]
+    assert [(one.st_uid, one.st_gid) for one in made] == [(997, 996)] * 5
 
 
 def test_labelling_again_keeps_what_the_user_wrote_in_the_row(tmp_path, saved):

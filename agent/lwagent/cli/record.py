@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lwagent.cli.options import ConfigOption, JsonOption, positive
+from lwagent.values.errors import InputError
 from lwagent.values.payloads import to_json
 from lwagent.values.places import USUAL_CONFIGURATION
 
@@ -64,7 +65,12 @@ def label(
     from lwagent.daemon.control import state_folder_of
 
     labels = Labels(label, part, load, rpm)
-    path = label_waveform(state_folder_of(config), alarm, labels, dataset, _bearings(config))
+    try:
+        path = label_waveform(state_folder_of(config), alarm, labels, dataset, _bearings(config))
+    except PermissionError as error:
+        raise InputError(
+            f"{error.filename}: {error.strerror}. Use sudo, or name a dataset of your own."
+        ) from None
     _tell(path, label, json)
 
 

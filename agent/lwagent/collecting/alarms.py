@@ -1,5 +1,6 @@
 """Keeping an alarm's waveform, under what the repair found."""
 
+import os
 from pathlib import Path
 
 from lwagent.collecting.dataset import Bearings, Labels, add_waveform
@@ -20,7 +21,10 @@ def label_waveform(
     match StoreReader(state).waveforms(name=name):
         case [waveform]:
             folder = dataset or state / LABELLED / waveform.machine / waveform.point
-            return add_waveform(folder, waveform, labels, bearings)
+            path = add_waveform(folder, waveform, labels, bearings)
+            if not dataset and os.geteuid() == 0:
+                _hand_to_the_agent(state)
+            return path
         case []:
             raise InputError(
                 f'No waveform is saved as "{name}". `lwagent alarms --past 20` lists them.'
@@ -29,3 +33,11 @@ def label_waveform(
             raise InputError(
                 f'"{name}" was captured at several points. Capture one point at a time.'
             )
+
+
+def _hand_to_the_agent(state: Path) -> None:
+    """Left as root's, the folders would refuse every later label from the page."""
+    owner = state.stat()
+    for _, _, names, folder in os.fwalk(state / LABELLED):
+        for name in (".", *names):
+            os.chown(name, owner.st_uid, owner.st_gid, dir_fd=folder, follow_symlinks=False)
