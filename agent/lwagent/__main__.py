@@ -6,9 +6,6 @@ import os
 import signal
 import sys
 
-# New objects between two searches for cycles. At Python's own few hundred, imports spend a tenth
-# of their time on them.
-YOUNG_OBJECTS = 50_000
 # More than any array of a usual stretch of signal.
 REUSED_BYTES = 2**23
 
@@ -28,7 +25,6 @@ def main() -> None:
 def _tune_process() -> None:
     # Our products are too small to share out, and idle threads would spin on the other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(YOUNG_OBJECTS)
     # What is frozen is left to the kernel, which frees it at no cost.
     atexit.register(gc.freeze)
     # Once glibc has freed a block, it keeps smaller ones for reuse (see mallopt(3)). Otherwise each
