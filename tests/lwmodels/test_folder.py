@@ -8,7 +8,10 @@ import pytest
 from lwagent.inference import folder
 from lwagent.inference.card import CARD, FILES
 from lwagent.inference.folder import DEMO_MODEL, checksum, open_model_folder
+from lwagent.inference.models import Models
+from lwagent.values.choices import Provider
 from lwmodels.export.folder import require_free_for_model, write_model_folder
+from lwmodels.networks.architecture import load_network
 
 OLD = open_model_folder(DEMO_MODEL)
 NEW_FILES = {name: content + b" " for name, content in OLD.files.items()}
@@ -67,6 +70,21 @@ def test_a_model_that_is_replaced_while_it_is_being_opened_comes_whole(out, monk
     monkeypatch.setattr(folder, "checksum", replace_half_way)
     opened = open_model_folder(out)
     assert (opened.card, opened.files) == (NEW_CARD, NEW_FILES)
+
+
+def test_a_kill_or_a_reader_at_any_step_finds_the_old_model_or_the_new(out, monkeypatch):
+    found = []
+    before_each_rename(monkeypatch, lambda: found.append(open_model_folder(out).files))
+    write_model_folder(out, NEW_CARD, NEW_FILES)
+    assert [files == NEW_FILES for files in found] == [False] * 8 + [True] * len(FILES)
+    assert all(files == OLD.files for files in found[:8])
+
+
+def test_the_model_that_runs_is_the_one_that_was_checked(out):
+    opened = open_model_folder(out)
+    shutil.rmtree(out)
+    assert Models([opened], Provider.CPU).provider == "cpu"
+    assert load_network(opened).head.out_features == len(opened.card.labels)
 
 
 def test_what_a_killed_first_training_left_does_not_bar_the_next(tmp_path, monkeypatch):

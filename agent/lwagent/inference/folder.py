@@ -3,13 +3,22 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from lwagent.inference.card import CARD, FILES, FORMAT_VERSION, REPERTOIRE, ModelCard, Repertoire
+from lwagent.inference.card import (
+    CARD,
+    FILES,
+    FORMAT_VERSION,
+    INCOMING,
+    REPERTOIRE,
+    ModelCard,
+    Repertoire,
+)
 from lwagent.inference.repertoire import Recogniser
 from lwagent.values.errors import InputError
 from lwagent.values.jobs import ModelSpec
@@ -66,6 +75,10 @@ def checksum(content: bytes) -> str:
 
 
 def _checked(folder: Path, name: str, expected: str | None) -> bytes:
+    # It has not moved in yet, or its training was killed before it could.
+    with suppress(OSError):
+        if checksum(content := (folder / INCOMING / str(expected)).read_bytes()) == expected:
+            return content
     try:
         content = (folder / name).read_bytes()
     except OSError as error:

@@ -58,7 +58,7 @@ def open_runner(
     """`batch` is how many windows usually come at once. Raises whatever ONNX Runtime does."""
     if provider not in installed_providers():
         raise RuntimeError("the installed ONNX Runtime was built without it")
-    graph = folder.path / PROVIDER_GRAPHS[provider]
+    graph = folder.files[PROVIDER_GRAPHS[provider]]
     if provider is Provider.CPU:
         return DirectRunner(cpu_session(graph))
 

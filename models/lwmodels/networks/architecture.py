@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load
 
 from lwagent.inference.card import WEIGHTS
 from lwagent.inference.folder import ModelFolder
@@ -43,7 +43,7 @@ def load_network(folder: ModelFolder) -> Network:
     card = folder.card
     sizes = card.width, len(card.channels), card.window, len(card.labels)
     network = Architecture(card.network, card.frontend, *sizes).build()
-    network.load_state_dict(load_file(folder.path / WEIGHTS))
+    network.load_state_dict(load(folder.files[WEIGHTS]))
     return network.eval()
 
 
