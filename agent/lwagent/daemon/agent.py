@@ -14,7 +14,7 @@ from lwagent.daemon.handover import hand_over
 from lwagent.daemon.inbox import Inbox
 from lwagent.daemon.misfits import Misfits
 from lwagent.daemon.notices import Notices
-from lwagent.daemon.plant import Plant, assemble
+from lwagent.daemon.plant import ENGINES, Plant, assemble
 from lwagent.daemon.porter import Porter
 from lwagent.daemon.readings import Readings
 from lwagent.daemon.remote import Remote
@@ -177,7 +177,7 @@ class Agent:
 
 def prepare(configuration: Configuration) -> Plant:
     """The slow part of a start or a reload. It touches nothing that runs."""
-    return assemble(configuration, configuration.settings.state_folder / "engines")
+    return assemble(configuration, configuration.settings.state_folder / ENGINES)
 
 
 @contextmanager

@@ -30,6 +30,8 @@ from lwagent.values.verdict import NUMERIC_READINGS
 PLAIN_BLOCK_S = 0.1
 MAX_BLOCK_S = 0.5
 SPEED_TIMEOUT_S = 60.0
+ENGINES = "engines"
+"""Where in the state folder TensorRT's are kept."""
 
 
 @dataclass(frozen=True)
