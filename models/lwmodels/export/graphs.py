@@ -39,7 +39,7 @@ def export_graphs(network: Network, calibration: Samples) -> dict[str, bytes]:
 
 
 def provider_graphs(network: Network, calibration: Samples) -> dict[str, bytes]:
-    shape, ranges = calibration.shape[1:], _ranges(network, calibration)
+    shape, ranges = calibration.shape[1:], calibrated_ranges(network, calibration)
     models = {
         CPU_GRAPH: rewrite(network, CpuGraph(ranges), shape),
         CUDA_GRAPH: rewrite(network, HalfGraph(), shape),
@@ -96,7 +96,7 @@ def _embed(graph: Graph, network: Network, shape: tuple[int, ...]) -> Value:
     return mscnn_lca.embed(graph, network, shape)
 
 
-def _ranges(network: Network, calibration: Samples) -> list[list[Range]]:
+def calibrated_ranges(network: Network, calibration: Samples) -> list[list[Range]]:
     """Lowest and highest of each value that an INT8 graph rounds."""
     graph, shape = Graph(), calibration.shape[1:]
     _embed(graph, network, shape)

@@ -10,7 +10,7 @@ from lwagent.values.signal import Samples
 from lwmodels.batches import Batch
 from lwmodels.corpus import Classes
 from lwmodels.export.checks import TOLERANCES, graph_logits, moved_share
-from lwmodels.export.graphs import _ranges, rewrite
+from lwmodels.export.graphs import calibrated_ranges, rewrite
 from lwmodels.export.precisions import CpuGraph, TensorRtGraph
 from lwmodels.fitting import logits_of
 from lwmodels.networks.network import Network
@@ -31,7 +31,7 @@ def faithful_int8_graphs(
 
     It must do as well as the network on each batch of `validation`.
     """
-    shape, ranges = calibration.shape[1:], _ranges(network, calibration)
+    shape, ranges = calibration.shape[1:], calibrated_ranges(network, calibration)
     trials = [(inputs, logits_of(network, inputs), classes) for inputs, classes in validation]
     graphs, shares = {}, {}
     for name, kind in INT8_GRAPHS.items():
