@@ -26,7 +26,7 @@ def plant(tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("web"), free_port()
     (folder / "password").write_text(f"{PASSWORD}\n")
     fill_year(folder / "state", [("fan", "a quiet one")])
-    points = {"a quiet one": QUIET, "loud": LOUD, "spare": LOUD}
+    points = {"a quiet one": QUIET, "loud": LOUD, "spare": LOUD | {"bearing": "6205"}}
     fan = {"rpm": 1500, "iso": {"power_kw": 30, "mounting": "rigid"}, "points": points}
     web = {"port": port, "password_file": "password", "names": "Fans.example"}
     with Mosquitto(folder) as broker:

@@ -86,6 +86,7 @@ def test_an_alarm_is_shelved_acknowledged_downloaded_and_labelled(plant):
     index = plant.folder / "state" / "labelled" / "fan" / "spare" / "index.csv"
     (row,) = csv.DictReader(io.StringIO(index.read_text("utf-8-sig")))
     assert (row["label"], row["part"]) == ("loose foot", "B7")
+    assert float(row["bpfo"]) == pytest.approx(3.585, abs=0.01)
     assert (index.parent / row["file"]).read_bytes() == download.body
 
 

@@ -18,6 +18,8 @@ TRENDS_SHARE = 0.25
 # Room for the next few events. It is told before the first of them fails.
 LEAST_FREE_BYTES = 1_000_000
 CAP, DISK = "cap", "disk"
+# The service's sandbox makes any folder but its own look so.
+READ_ONLY_MEND = "Check the disk, or name the folder in the service's ReadWritePaths."
 
 
 class Space:
@@ -31,7 +33,9 @@ class Space:
             self.set_aside = len(list(self._folder.glob(f"{DAMAGED}/*")))
             disk = os.statvfs(self._folder)
             if disk.f_flag & os.ST_RDONLY:
-                self._troubles.begin(DISK, f"The disk of {self._folder} is read-only.")
+                self._troubles.begin(
+                    DISK, f"The disk of {self._folder} is read-only.", READ_ONLY_MEND
+                )
             elif disk.f_blocks and disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES:
                 self._troubles.begin(DISK, f"The disk of {self._folder} is full.")
             else:

@@ -134,8 +134,9 @@ class Api:
             raise InputError(
                 'Send text under "label" and, if you like, under "part" and "load".'
             ) from None
+        bearings = {key: sight.spec.parts.bearing for key, sight in self._board.sights.items()}
         try:
-            path = label_waveform(self._store.folder, alarm_id, labels)
+            path = label_waveform(self._store.folder, alarm_id, labels, bearings=bearings)
         except OSError as error:
             raise ServiceUnavailable(f"The label cannot be saved: {error.strerror}.") from None
         return _json({"ok": True, "message": f'Added {path} as "{labels.label}".'})
