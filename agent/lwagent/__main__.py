@@ -6,6 +6,8 @@ import os
 import signal
 import sys
 
+from lwagent.heap import reuse_blocks_up_to
+
 # More than any array of a usual stretch of signal.
 REUSED_BYTES = 2**23
 
@@ -27,9 +29,7 @@ def _tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # What is frozen is left to the kernel, which frees it at no cost.
     atexit.register(gc.freeze)
-    # Once glibc has freed a block, it keeps smaller ones for reuse (see mallopt(3)). Otherwise each
-    # array gets new pages from the kernel, which takes a fifth of the monitor's time.
-    bytes(REUSED_BYTES)
+    reuse_blocks_up_to(REUSED_BYTES)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from torch.utils.flop_counter import FlopCounterMode
 from benchmarks.comparison.contenders import Contender
 from lwagent.inference.card import CPU_GRAPH, PLAIN_GRAPH
 from lwagent.inference.frontends import features
+from lwagent.inference.plain import cpu_session
 from lwagent.inference.runners import DirectRunner
-from lwagent.inference.sessions import cpu_session
 from lwagent.speed.race import race
 from lwmodels.export.graphs import export_graphs, plain_export
 from lwmodels.stepping import Stepper

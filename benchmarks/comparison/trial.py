@@ -13,8 +13,8 @@ from benchmarks.comparison.protocols import NEIGHBOUR, Protocol
 from lwagent.inference.card import CPU_GRAPH
 from lwagent.inference.classifier import Classifier
 from lwagent.inference.frontends import features
+from lwagent.inference.plain import cpu_session
 from lwagent.inference.runners import DirectRunner
-from lwagent.inference.sessions import cpu_session
 from lwagent.recordings.dataset import read_dataset
 from lwagent.values.choices import LabelBy
 from lwagent.values.signal import Samples

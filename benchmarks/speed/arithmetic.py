@@ -12,7 +12,7 @@ from onnx.helper import np_dtype_to_tensor_dtype
 from benchmarks.speed.contest import Call, seconds
 from benchmarks.speed.rows import Options
 from lwagent.inference.card import INPUT
-from lwagent.inference.sessions import cpu_session
+from lwagent.inference.plain import cpu_session
 from lwmodels.export.graph import Graph
 
 SIZE = 1024

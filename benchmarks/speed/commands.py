@@ -22,7 +22,7 @@ MACHINE = "--unit", "g", "--rpm", RPM, "--bearing", BEARING
 GRAPH = "--graph", DEMO_MODEL / PLAIN_GRAPH
 SCRIPT = "SciPy script: levels, velocity, envelope spectrum"
 EMPTY_APP = "import typer; typer.run(lambda: None)"
-LIBRARIES = "import numpy, onnxruntime, pydantic, scipy.fft, typer, yaml"
+LIBRARIES = "import numpy, onnxruntime, pydantic, typer, yaml"
 
 
 def rows(options: Options) -> Iterator[Row]:

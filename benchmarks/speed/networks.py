@@ -3,25 +3,28 @@
 Weights don't change the time, so all but the shipped model's are random.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import torch
 
 from benchmarks.speed.arithmetic import least_seconds, peak_rates
 from benchmarks.speed.contest import Call, contest, counted, seconds, sizes
 from benchmarks.speed.inputs import CHANNELS, LABELS, WINDOW, windows
 from benchmarks.speed.rows import Options, Row
+from lwagent.inference.builtin import ORDERS_MODEL
 from lwagent.inference.card import CPU_GRAPH, GRAPHS, PLAIN_GRAPH, TENSORRT_GRAPH
 from lwagent.inference.classifier import run_in_batches
 from lwagent.inference.folder import DEMO_MODEL, open_model_folder
 from lwagent.inference.frontends import features, unit_range
+from lwagent.inference.plain import cpu_session
 from lwagent.inference.runners import DirectRunner
-from lwagent.inference.sessions import cpu_session
 from lwagent.values.choices import FrontEnd, NetworkKind
 from lwagent.values.signal import Samples
-from lwmodels.export.graphs import export_graphs, provider_graphs
+from lwmodels.builtin import orders
+from lwmodels.export.graphs import export_graphs, int8_graphs
 from lwmodels.networks.architecture import Architecture, load_network
 from lwmodels.networks.network import Network
 
@@ -34,22 +37,19 @@ NARROW_WIDTHS = (24, 16, 8)
 PAPERS_PLAIN = "Plain export at the paper's size"
 CALIBRATION_WINDOWS = 8
 
+Export = Callable[[Network, Samples], Mapping[str, bytes]]
+
 
 @dataclass(frozen=True)
 class Exported:
-    kind: NetworkKind
-    frontend: FrontEnd
-    width: int
+    name: str
     network: Network
     graphs: Mapping[str, bytes]
-
-    @property
-    def name(self) -> str:
-        return f"`{self.kind.value}`, `{self.frontend.value}`, width {self.width}"
+    inputs: Callable[[int], Samples]
 
     def call(self, graph: str, count: int) -> Call:
         runner = DirectRunner(cpu_session(self.graphs[graph]))
-        return partial(run_in_batches, runner, _inputs(self.frontend, count))
+        return partial(run_in_batches, runner, self.inputs(count))
 
     def limit_row(self, time: float, rates: Mapping[str, float]) -> Row:
         peaks = " and ".join(f"{rate / 1e9:.0f} in {name}" for name, rate in rates.items())
@@ -63,13 +63,13 @@ def rows(options: Options) -> Iterator[Row]:
     torch.set_num_threads(1)
     rates, folder = peak_rates(options), open_model_folder(DEMO_MODEL)
     card, graphs = folder.card, {name: (DEMO_MODEL / name).read_bytes() for name in GRAPHS}
-    papers = Exported(card.network, card.frontend, card.width, load_network(folder), graphs)
+    name, inputs = _name(card.network, card.frontend, card.width), partial(_inputs, card.frontend)
+    papers = Exported(name, load_network(folder), graphs, inputs)
     yield from _against_its_own(options, papers, rates)
-    for kind, frontend in () if options.quick else OTHERS:
-        network = _untrained(kind, frontend, papers.width)
-        graphs = export_graphs(network, _inputs(frontend, CALIBRATION_WINDOWS))
-        exported = Exported(kind, frontend, papers.width, network, graphs)
-        yield from _against_its_own(options, exported, rates)
+    if not options.quick:
+        others = [_untrained(*choice, card.width, export_graphs) for choice in OTHERS]
+        for exported in (*others, _built_in_diagnosis()):
+            yield from _against_its_own(options, exported, rates)
     yield from _against_the_papers(options, papers, rates)
 
 
@@ -80,7 +80,7 @@ def _against_its_own(
     for count in sizes(options, 1, 8):
         peers = {
             "Plain ONNX export": exported.call(PLAIN_GRAPH, count),
-            "torch eager": partial(eager, torch.from_numpy(_inputs(exported.frontend, count))),
+            "torch eager": partial(eager, torch.from_numpy(exported.inputs(count))),
         }
         tuned = exported.call(CPU_GRAPH, count)
         found = list(contest(options, exported.name, counted(count, "window"), tuned, peers))
@@ -92,12 +92,11 @@ def _against_its_own(
 def _against_the_papers(
     options: Options, papers: Exported, rates: Mapping[str, float]
 ) -> Iterator[Row]:
-    narrow = []
-    for frontend in (FrontEnd.POOLING, FrontEnd.SPECTRA):
-        for width in NARROW_WIDTHS[-1:] if options.quick else NARROW_WIDTHS:
-            network = _untrained(papers.kind, frontend, width)
-            graphs = provider_graphs(network, _inputs(frontend, CALIBRATION_WINDOWS))
-            narrow.append(Exported(papers.kind, frontend, width, network, graphs))
+    narrow = [
+        _untrained(NetworkKind.LWCONVFORMER, frontend, width, int8_graphs)
+        for frontend in (FrontEnd.POOLING, FrontEnd.SPECTRA)
+        for width in (NARROW_WIDTHS[-1:] if options.quick else NARROW_WIDTHS)
+    ]
     calls = {one.name: one.call(CPU_GRAPH, 1) for one in narrow}
     times = seconds(options, calls | {PAPERS_PLAIN: papers.call(PLAIN_GRAPH, 1)})
     for one in narrow:
@@ -105,8 +104,25 @@ def _against_the_papers(
         yield one.limit_row(times[one.name], rates)
 
 
-def _untrained(kind: NetworkKind, frontend: FrontEnd, width: int) -> Network:
-    return Architecture(kind, frontend, width, CHANNELS, WINDOW, len(LABELS)).build().eval()
+def _untrained(kind: NetworkKind, frontend: FrontEnd, width: int, export: Export) -> Exported:
+    network = Architecture(kind, frontend, width, CHANNELS, WINDOW, len(LABELS)).build().eval()
+    graphs = export(network, _inputs(frontend, CALIBRATION_WINDOWS))
+    return Exported(_name(kind, frontend, width), network, graphs, partial(_inputs, frontend))
+
+
+def _built_in_diagnosis() -> Exported:
+    shape = cpu_session(ORDERS_MODEL / CPU_GRAPH).get_inputs()[0].shape[1:]
+
+    def inputs(count: int) -> Samples:
+        return np.random.default_rng(0).random((count, *shape), np.float32)
+
+    network = orders.untrained(*shape).eval()
+    graphs = export_graphs(network, inputs(CALIBRATION_WINDOWS))
+    return Exported(f"`lwconvformer`, `orders`, width {orders.WIDTH}", network, graphs, inputs)
+
+
+def _name(kind: NetworkKind, frontend: FrontEnd, width: int) -> str:
+    return f"`{kind.value}`, `{frontend.value}`, width {width}"
 
 
 def _inputs(frontend: FrontEnd, count: int) -> Samples:

@@ -1,9 +1,7 @@
 """The training loop."""
 
 import copy
-import ctypes
 import math
-import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,6 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from lwagent.heap import LARGEST_REUSED, reuse_blocks_up_to
 from lwagent.inference.card import Epoch
 from lwagent.inference.frontends import features, unit_range
 from lwagent.values.errors import InputError
@@ -24,8 +23,6 @@ from lwmodels.stepping import Stepper, loss_and_accuracy
 INFERENCE_BATCH = 128
 # Enough to rank epochs, without validation taking longer than training.
 VALIDATION_WINDOWS = 600
-# From glibc's malloc.h.
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -44,11 +41,7 @@ def tune_process() -> None:
     """Settings that hold for the whole process, and so are its owner's to ask for."""
     # torch's threads wait for each other, so one that shares its core slows all severalfold.
     torch.set_num_threads(max(1, torch.get_num_threads() - 1))
-    # glibc hands each step's memory back to the kernel, and getting it again takes a fifth longer.
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
-        libc.mallopt(M_TRIM_THRESHOLD, 2**30)
+    reuse_blocks_up_to(LARGEST_REUSED)
 
 
 def fit(

@@ -7,8 +7,8 @@ from pathlib import Path
 from lwagent.inference.card import CPU_GRAPH, ModelCard
 from lwagent.inference.classifier import Classifier
 from lwagent.inference.folder import ModelFolder
+from lwagent.inference.plain import cpu_session
 from lwagent.inference.runners import DirectRunner
-from lwagent.inference.sessions import cpu_session
 from lwmodels.evaluation import NOISE_LEVELS, Score, score, unknown_share, with_paper_noise
 from lwmodels.export.folder import write_model_folder
 from lwmodels.fitting import Progress

@@ -9,7 +9,7 @@ from lwagent.inference.frontends import features, unit_range
 from lwagent.values.signal import Samples
 from lwmodels.batches import Batch
 from lwmodels.export.checks import checked_logits
-from lwmodels.export.graphs import export_graphs
+from lwmodels.export.graphs import float_graphs
 from lwmodels.export.rounding import faithful_int8_graphs
 from lwmodels.fitting import logits_of
 from lwmodels.networks.network import Network
@@ -37,7 +37,7 @@ def shipped_graphs(
 ) -> Shipment:
     calibration, trials = _calibration(task, recipe, rng), _trials(task, recipe, *rng.spawn(1))
     rounded, exact_shares = faithful_int8_graphs(network, calibration, trials)
-    graphs = export_graphs(network, calibration) | rounded
+    graphs = float_graphs(network, calibration) | rounded
     return Shipment(graphs, exact_shares, _checked_accuracy(network, graphs, task, recipe, rng))
 
 

@@ -7,7 +7,7 @@ from benchmarks.speed.inputs import windows
 from benchmarks.speed.rows import Row
 from lwagent.inference.card import TENSORRT_GRAPH
 from lwagent.values.choices import FrontEnd, NetworkKind
-from lwmodels.export.graphs import provider_graphs
+from lwmodels.export.graphs import int8_graphs
 from lwmodels.networks.architecture import Architecture
 
 
@@ -28,7 +28,7 @@ def test_a_ratio_above_one_means_that_lwagent_is_ahead():
 
 def test_the_papers_8_bit_products_are_counted_as_by_hand():
     network = Architecture(NetworkKind.LWCONVFORMER, FrontEnd.POOLING, 32, 2, 1024, 4).build()
-    graph = provider_graphs(network.eval(), windows(2))[TENSORRT_GRAPH]
+    graph = int8_graphs(network.eval(), windows(2))[TENSORRT_GRAPH]
     # Four branches of 16 channels with 9 taps, their mixing, then key, value, output and feed.
     by_hand = sum(
         tokens * 64 * (16 * 9 + size) + size**2 * (1 + tokens * 2.25)

@@ -5,17 +5,16 @@ import torch
 
 from lwagent.dsp.windows import cut
 from lwagent.inference.card import CPU_GRAPH, CUDA_GRAPH, GRAPHS, TENSORRT_GRAPH
-from lwagent.inference.classifier import softmax
 from lwagent.inference.folder import DEMO_MODEL, open_model_folder
 from lwagent.inference.frontends import features, unit_range
+from lwagent.inference.plain import cpu_session, softmax
 from lwagent.inference.runners import DirectRunner
-from lwagent.inference.sessions import cpu_session
 from lwagent.values.choices import FrontEnd, NetworkKind
 from lwagent.values.errors import InputError
 from lwmodels.export.affine import unbiased
 from lwmodels.export.checks import checked_logits, graph_logits
 from lwmodels.export.graph import Graph
-from lwmodels.export.graphs import provider_graphs, rewrite
+from lwmodels.export.graphs import int8_graphs, rewrite
 from lwmodels.export.precisions import CpuGraph
 from lwmodels.export.rounding import does_as_well, faithful_int8_graphs
 from lwmodels.fitting import logits_of
@@ -151,7 +150,7 @@ def test_the_layers_that_rounding_would_spoil_stay_in_floating_point(trial, stag
         return np.mean(graph_logits(graph, inputs).argmax(axis=1) == classes)
 
     graphs, shares = faithful_int8_graphs(network, inputs, [trial])
-    assert accuracy(provider_graphs(network, inputs)[CPU_GRAPH]) < 0.9
+    assert accuracy(int8_graphs(network, inputs)[CPU_GRAPH]) < 0.9
     assert shares == {CPU_GRAPH: share, TENSORRT_GRAPH: share}
     assert [accuracy(graph) for graph in graphs.values()] == [1, 1]
 

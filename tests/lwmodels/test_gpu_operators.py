@@ -13,7 +13,8 @@ from lwagent.inference.card import CUDA_GRAPH, TENSORRT_GRAPH
 from lwagent.inference.folder import DEMO_MODEL
 from lwagent.inference.frontends import features
 from lwagent.values.choices import FrontEnd, NetworkKind
-from lwmodels.export.graphs import provider_graphs
+from lwmodels.export.graphs import int8_graphs, rewrite
+from lwmodels.export.precisions import HalfGraph
 from lwmodels.networks.architecture import Architecture
 
 CHECKED_OPSET = 17
@@ -48,7 +49,9 @@ def graphs(request):
     kind, frontend = request.param
     windows = np.random.default_rng(0).random((2, 2, 1024), np.float32)
     network = Architecture(kind, frontend, 8, 2, 1024, 4).build().eval()
-    return provider_graphs(network, features(frontend, windows))
+    inputs = features(frontend, windows)
+    half = rewrite(network, HalfGraph(), inputs.shape[1:]).SerializeToString()
+    return int8_graphs(network, inputs) | {CUDA_GRAPH: half}
 
 
 @pytest.mark.parametrize("name", CHECKED)

@@ -5,8 +5,9 @@ import onnxruntime
 
 from lwagent.inference import loading
 from lwagent.inference.folder import DEMO_MODEL, open_model_folder
+from lwagent.inference.plain import cpu_session
 from lwagent.inference.runners import BoundRunner
-from lwagent.inference.sessions import PROVIDER_GRAPHS, RUNTIME_NAMES, cpu_session
+from lwagent.inference.sessions import PROVIDER_GRAPHS, RUNTIME_NAMES
 from lwagent.speed.forms import forms_of
 from lwagent.speed.race import race
 from lwagent.values.choices import Provider

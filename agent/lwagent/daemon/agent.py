@@ -1,6 +1,5 @@
 """The running agent: sources in, the monitor in the middle, the store and MQTT out."""
 
-import ctypes
 import gc
 import logging
 import sys
@@ -21,6 +20,7 @@ from lwagent.daemon.remote import Remote
 from lwagent.daemon.telemetry import Telemetry
 from lwagent.daemon.uplink import Uplink
 from lwagent.daemon.worker import Worker
+from lwagent.heap import share_one_heap
 from lwagent.monitor.monitor import Monitor
 from lwagent.mqtt.discovery import Discovery
 from lwagent.sources.source import now
@@ -37,8 +37,6 @@ log = logging.getLogger(__name__)
 
 # A window waits for the GIL several times, and by default up to 5 ms for each, behind a chore.
 SWITCH_INTERVAL_S = 0.0001
-# From glibc's malloc.h.
-M_ARENA_MAX = -8
 
 
 class Agent:
@@ -182,8 +180,7 @@ def prepare(configuration: Configuration) -> Plant:
 
 @contextmanager
 def running_agent(configuration: Configuration) -> Iterator[Agent]:
-    # With a heap for each thread, what one has freed is of no use to the others.
-    ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+    share_one_heap()
     with ExitStack() as stack:
         agent = Agent(configuration, prepare(configuration), stack)
         # A full collection over all the imported modules would stall a window for 50 ms or more.

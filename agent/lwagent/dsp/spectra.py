@@ -3,15 +3,15 @@
 from functools import cache
 
 import numpy as np
-import scipy.fft
 
+from lwagent.dsp.fourier import rfft
 from lwagent.values.signal import Samples
 
 
 def power_spectrum(samples: Samples) -> Samples:
     """Half as many lines as there are samples."""
-    lines = scipy.fft.rfft(samples, norm="ortho")[..., 1:]
-    power: Samples = lines.real**2 + lines.imag**2
+    power: Samples = np.abs(rfft(samples)[..., 1:])
+    power *= power * samples.shape[-1]
     return power
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from lwagent.inference.card import CARD, ModelCard
 from lwagent.inference.frontends import features, unit_range
-from lwagent.inference.plain import softmax as softmax
+from lwagent.inference.plain import softmax
 from lwagent.inference.runners import Outputs, Runner
 from lwagent.values.signal import Samples
 

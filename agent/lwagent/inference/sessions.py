@@ -11,8 +11,7 @@ import onnxruntime
 
 from lwagent.inference.card import CPU_GRAPH, CUDA_GRAPH, TENSORRT_GRAPH
 from lwagent.inference.folder import ModelFolder
-from lwagent.inference.plain import CPU, session_options
-from lwagent.inference.plain import cpu_session as cpu_session
+from lwagent.inference.plain import CPU, cpu_session, session_options
 from lwagent.inference.runners import BoundRunner, DirectRunner, Runner
 from lwagent.values.choices import Provider
 

@@ -11,8 +11,9 @@ from lwagent.inference.classifier import run_in_batches
 from lwagent.inference.folder import ModelFolder
 from lwagent.inference.frontends import features
 from lwagent.inference.models import Models
+from lwagent.inference.plain import cpu_session
 from lwagent.inference.runners import DirectRunner
-from lwagent.inference.sessions import cpu_session, installed_providers
+from lwagent.inference.sessions import installed_providers
 from lwagent.values.choices import Provider
 from lwagent.values.errors import InputError
 from lwagent.values.signal import Samples

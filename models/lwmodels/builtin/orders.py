@@ -21,7 +21,7 @@ from lwagent.inference.card import CARD, CPU_GRAPH
 from lwagent.values.signal import Samples
 from lwmodels.builtin.examples import examples
 from lwmodels.export.checks import checked_logits
-from lwmodels.export.graphs import export_graphs
+from lwmodels.export.graphs import int8_graphs
 from lwmodels.fitting import logits_of
 from lwmodels.networks.lwconvformer import LWConvFormer
 from lwmodels.networks.stems import OrdersStem
@@ -45,11 +45,15 @@ def simulate(numbers: Iterable[int]) -> Examples:
     return np.concatenate(features), np.concatenate(classes)
 
 
+def untrained(rows: int, columns: int) -> LWConvFormer:
+    stem = OrdersStem(rows // HARMONICS, HARMONICS, columns, WIDTH)
+    return LWConvFormer(stem, WIDTH, len(LABELS), RECIPE.dropout)
+
+
 def train(features: NDArray[np.float16], classes: NDArray[np.int64]) -> LWConvFormer:
     torch.manual_seed(SEED)
     _, rows, columns = features.shape
-    stem = OrdersStem(rows // HARMONICS, HARMONICS, columns, WIDTH)
-    network = LWConvFormer(stem, WIDTH, len(LABELS), RECIPE.dropout)
+    network = untrained(rows, columns)
     step = Stepper(network, RECIPE, torch.device("cpu"))
     inputs, answers = torch.from_numpy(features), torch.from_numpy(classes)
     spread = JITTER * inputs[:CALIBRATION_EXAMPLES].float().std(dim=(0, 1))
@@ -63,7 +67,7 @@ def train(features: NDArray[np.float16], classes: NDArray[np.int64]) -> LWConvFo
 
 def write(out: Path, network: LWConvFormer, training: Examples, held_out: Examples) -> None:
     calibration: Samples = training[0][:CALIBRATION_EXAMPLES].astype(np.float32)
-    graph = export_graphs(network, calibration)[CPU_GRAPH]
+    graph = int8_graphs(network, calibration)[CPU_GRAPH]
     features, classes = held_out[0].astype(np.float32), held_out[1]
     logits = checked_logits({CPU_GRAPH: graph}, features, logits_of(network, features), classes)
     answers = logits[CPU_GRAPH].argmax(axis=1)

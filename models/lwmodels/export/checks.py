@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from lwagent.inference.card import CPU_GRAPH, CUDA_GRAPH, PLAIN_GRAPH, TENSORRT_GRAPH
-from lwagent.inference.classifier import run_in_batches, softmax
+from lwagent.inference.classifier import run_in_batches
+from lwagent.inference.plain import cpu_session, softmax
 from lwagent.inference.runners import DirectRunner
-from lwagent.inference.sessions import cpu_session
 from lwagent.values.errors import InputError
 from lwagent.values.signal import Samples
 from lwmodels.corpus import Classes

@@ -16,7 +16,7 @@ from lwagent.inference.card import (
     PLAIN_GRAPH,
     TENSORRT_GRAPH,
 )
-from lwagent.inference.sessions import cpu_session
+from lwagent.inference.plain import cpu_session
 from lwagent.values.signal import Samples
 from lwmodels.export import lwconvformer, mscnn_lca
 from lwmodels.export.affine import linear
@@ -26,6 +26,7 @@ from lwmodels.networks.lwconvformer import LWConvFormer
 from lwmodels.networks.mscnn_lca import MscnnLca
 from lwmodels.networks.network import Network
 
+INT8_GRAPHS = {CPU_GRAPH: CpuGraph, TENSORRT_GRAPH: TensorRtGraph}
 # The oldest that torch's exporter writes.
 PLAIN_OPSET = 18
 # A range covers this share of the calibration windows whole. One freak would coarsen all the rest.
@@ -34,18 +35,23 @@ COVERED = 0.995
 
 def export_graphs(network: Network, calibration: Samples) -> dict[str, bytes]:
     """By file name. `calibration` is features of training windows, never of test ones."""
-    plain = plain_export(network, calibration[:2]).SerializeToString()
-    return {PLAIN_GRAPH: plain, **provider_graphs(network, calibration)}
+    return float_graphs(network, calibration) | int8_graphs(network, calibration)
 
 
-def provider_graphs(network: Network, calibration: Samples) -> dict[str, bytes]:
-    shape, ranges = calibration.shape[1:], calibrated_ranges(network, calibration)
-    models = {
-        CPU_GRAPH: rewrite(network, CpuGraph(ranges), shape),
-        CUDA_GRAPH: rewrite(network, HalfGraph(), shape),
-        TENSORRT_GRAPH: rewrite(network, TensorRtGraph(ranges), shape),
+def float_graphs(network: Network, examples: Samples) -> dict[str, bytes]:
+    return {
+        PLAIN_GRAPH: plain_export(network, examples[:2]).SerializeToString(),
+        CUDA_GRAPH: rewrite(network, HalfGraph(), examples.shape[1:]).SerializeToString(),
     }
-    return {name: model.SerializeToString() for name, model in models.items()}
+
+
+def int8_graphs(network: Network, calibration: Samples) -> dict[str, bytes]:
+    """With every layer rounded that can be."""
+    shape, ranges = calibration.shape[1:], calibrated_ranges(network, calibration)
+    return {
+        name: rewrite(network, kind(ranges), shape).SerializeToString()
+        for name, kind in INT8_GRAPHS.items()
+    }
 
 
 def plain_export(network: torch.nn.Module, example: Samples) -> onnx.ModelProto:

@@ -4,18 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lwagent.inference.card import CPU_GRAPH, TENSORRT_GRAPH
-from lwagent.inference.classifier import softmax
+from lwagent.inference.plain import softmax
 from lwagent.values.signal import Samples
 from lwmodels.batches import Batch
 from lwmodels.corpus import Classes
 from lwmodels.export.checks import TOLERANCES, graph_logits, moved_share
-from lwmodels.export.graphs import calibrated_ranges, rewrite
-from lwmodels.export.precisions import CpuGraph, TensorRtGraph
+from lwmodels.export.graphs import INT8_GRAPHS, calibrated_ranges, rewrite
 from lwmodels.fitting import logits_of
 from lwmodels.networks.network import Network
 
-INT8_GRAPHS = {CPU_GRAPH: CpuGraph, TENSORRT_GRAPH: TensorRtGraph}
 # The first layers suffer most from rounding, as no norm has yet evened out their input.
 EXACT_SHARES = (0, 1 / 8, 1 / 4, 1 / 2, 1)
 # Less than another seed makes of the accuracy.
