@@ -131,6 +131,23 @@ def test_poor_signals_are_shown_for_what_they_are_and_never_as_ok(tmp_path):
         assert f"(give {option})" in articles["bare"]
 
 
+@pytest.mark.parametrize("rate", [0.1, 1, 7, 20])
+def test_a_log_too_slow_for_the_velocity_band_has_no_velocity(tmp_path, rate):
+    np.save(tmp_path / "a.npy", noise(1, 500, rate=1))
+    options = "--rate", rate, "--unit", "g", "--json"
+    (verdict,) = lwagent("analyze", "a.npy", *options, cwd=tmp_path).lines()
+    assert "velocity_mm_s" not in verdict
+    assert "take 2560 Hz" in verdict["inactive"]
+
+
+def test_an_instruments_mark_for_an_overload_is_no_vibration(tmp_path):
+    samples = noise(1, 3)
+    samples[0, 5000:5010] = 9.9e37
+    write_wav(tmp_path / "a.wav", samples, 8000)
+    outcome = lwagent("analyze", "a.wav", *KNOWN, "--json", cwd=tmp_path)
+    assert ([one["health"] for one in outcome.lines()], outcome.errors) == (["sensor_fault"], "")
+
+
 def test_names_stay_text_and_the_readers_notes_are_passed_on(tmp_path):
     name, channel = "<script>[red]{{1}}&amp;.csv", "<i>left"
     rows = "".join(f"{at / 8000},{value}\n" for at, value in enumerate(noise(1, 1)[0]))

@@ -15,6 +15,8 @@ FLAT_S = 0.02
 FLAT_FRAMES = 128
 # In a signal that hardly ever repeats a sample, this many in a row are a dropout already.
 DROPOUT_FRAMES, RESTLESS_SHARE = 24, 0.05
+# Instruments write 9.9e37 for an overload. Sums of such values overflow single precision.
+LARGEST = 1e30
 # Fewer say nothing, whatever they hold.
 LEAST_FRAMES = 48
 TOO_SHORT = Finding(
@@ -47,7 +49,7 @@ class Continuity:
         self._repeats = np.zeros(channels, int)
 
     def check(self, period: Period) -> Finding | None:
-        if not all(np.isfinite(run.samples).all() for run in period.runs):
+        if not all(np.abs(run.samples).max(initial=0) < LARGEST for run in period.runs):
             return NOT_NUMBERS
         # Not `any` of a generator: each channel's count must go on to its end.
         stuck = [self._sticks(*one) for run in period.runs for one in enumerate(run.samples)]

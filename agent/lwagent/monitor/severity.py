@@ -18,6 +18,7 @@ SLOW_RPM = 600
 LEAST_RPM = 120
 # An anti-alias filter leaves the whole band intact from this rate on.
 LEAST_RATE_HZ = 2560
+TOO_SLOW = f"the whole band and a zone take {LEAST_RATE_HZ} Hz"
 # Of the band's lowest frequency, in a whole stretch and in the shortest snapshot.
 CYCLES, LEAST_CYCLES = 10, 0.95
 # A live reading is the median of this many stretches, so that a knock does not move it.
@@ -39,9 +40,13 @@ class Severity(Layer):
 
     def hear(self, period: Period) -> None:
         self._calibrated, self._shaft_hz = period.calibrated, period.shaft_hz
-        if period.calibrated:
+        if period.calibrated and self._reaches_band:
             cycle_s = 1 / _band(period.shaft_hz)[0]
             self._stretches.hear(period, CYCLES * cycle_s, LEAST_CYCLES * cycle_s)
+
+    @property
+    def _reaches_band(self) -> bool:
+        return self._point.rate_hz / 2 > _band(self._shaft_hz)[0]
 
     def interrupt(self) -> None:
         self._stretches.flush()
@@ -49,6 +54,8 @@ class Severity(Layer):
     def conclude(self, so_far: Assessments) -> Assessment:
         if not self._calibrated:
             return Assessment(inactive=Lack.UNIT_FOR_VELOCITY)
+        if not self._reaches_band:
+            return Assessment(inactive=TOO_SLOW)
         results, zones = self._stretches.results, self._point.zones
         if len(results) < (1 if self._point.whole else MEMORY - 1):
             return Assessment(inactive="needs more unbroken signal", holds=True)
@@ -57,9 +64,7 @@ class Severity(Layer):
             velocity = math.sqrt(fmean(mm_s**2 for mm_s, _ in results))
         measured: Readings = {"velocity_mm_s": velocity}
         if self._point.rate_hz < LEAST_RATE_HZ:
-            return Assessment(
-                measured, inactive=f"the whole band and a zone take {LEAST_RATE_HZ} Hz"
-            )
+            return Assessment(measured, inactive=TOO_SLOW)
         if self._shaft_hz and 60 * self._shaft_hz < LEAST_RPM:
             return Assessment(measured, inactive=f"there are no zones under {LEAST_RPM} rpm")
         if not zones:
