@@ -337,6 +337,17 @@ def test_matlab_vectors_never_share_a_rate_that_is_not_theirs(tmp_path, case):
         np.testing.assert_array_equal(recording.read(), np.float32([variables[name]]))
 
 
+@pytest.mark.parametrize(
+    "others",
+    [{"theta": 2 * np.pi * 25 * FAST}, {"groups": [1, 2] * 30, "scores": SIGNAL[1, :60]}],
+    ids=["an angle", "a table of results"],
+)
+def test_a_workspaces_other_variables_do_not_get_it_refused(tmp_path, others):
+    scipy.io.savemat(tmp_path / "a.mat", others | {"t": FAST, "x": SIGNAL[0, :3000]})
+    recording = open_recording(tmp_path / "a.mat", Facts())
+    assert (recording.channels, recording.rate_hz) == (("x",), RATE)
+
+
 def test_a_vector_of_another_length_than_the_times_does_not_borrow_their_rate(tmp_path):
     scipy.io.savemat(tmp_path / "a.mat", {"t": FAST, "x": SIGNAL[0, :3000], "y": SIGNAL[1, :2000]})
     recording = open_recording(tmp_path / "a.mat", Facts())
@@ -408,6 +419,17 @@ def test_uff_samples_with_times_of_their_own_and_a_system_of_units(tmp_path, bin
     recording = open_recording(path, Facts())
     assert (recording.rate_hz, recording.channels) == (pytest.approx(RATE, 1e-5), NAMES)
     np.testing.assert_allclose(recording.read(), SIGNAL[:, :301] / 9806.65, rtol=1e-6)
+
+
+@pytest.mark.parametrize("even", [0, 1])
+@pytest.mark.parametrize("binary", [0, 1])
+def test_uff_that_pyuff_declares_as_single_precision(tmp_path, binary, even):
+    changes = {"binary": binary, "abscissa_spacing": even, "ord_data_type": 2}
+    function = function_58("DE", SIGNAL[0, :301], **changes)
+    pyuff.UFF(str(path := tmp_path / "a.uff")).write_sets(function, "add", force_double=False)
+    np.testing.assert_array_equal(
+        open_recording(path, Facts()).read(), np.float32(SIGNAL[:1, :301])
+    )
 
 
 def test_binary_uff_samples_may_look_like_the_end_of_their_set(tmp_path):

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta, timezone
 import numpy as np
 import pytest
 
+from lwagent.recordings.contents import PIECE_FRAMES
 from lwagent.recordings.recording import Facts, open_recording
 from lwagent.values.errors import InputError
 
@@ -54,6 +55,7 @@ VARIANTS = {
     "unit above": "Unit: g\nTime (s),X,Y\n" + BODY,
     "unit above bare names": "Vertical Units,g\nTIME,X,Y\n" + BODY,
     "slashes": "t/s,X/g,Y in G\n" + BODY,
+    "fortran": re.sub(r"-?[\d.]+", lambda n: f"{float(n[0]):.6E}".replace("E", "D"), CLEAN),
     "typographic minus": CLEAN.replace("-", "\u2212"),
     "text column": HEADER + ",remark\n" + BODY.replace("\n", ',"fine, so far"\n'),
     "remark of two lines": HEADER + ",remark\n" + BODY.replace("\n", ',"so far,\nfine"\n'),
@@ -162,6 +164,28 @@ def test_jitter_and_losses_too_small_to_blur_a_line_are_read(saved):
     lossy = saved(timed("t (s)", np.delete(np.arange(30_000), range(700, 705)) / 25600))
     assert lossy.rate_hz == pytest.approx(25600, rel=1e-3)
     assert "too little to blur" in lossy.notes[0]
+
+
+@pytest.mark.parametrize("rate", [50, 100, 400, 1000])
+def test_a_slow_logger_may_lose_a_single_row_but_not_several(saved, rate):
+    times = np.arange(6000) / rate
+    assert saved(timed("t (s)", np.delete(times, 700))).rate_hz == pytest.approx(rate, rel=1e-3)
+    with pytest.raises(InputError, match="jump at 1 place"):
+        saved(timed("t (s)", np.delete(times, [700, 701])))
+
+
+def test_a_lost_second_shows_on_a_clock_that_counts_whole_ones(saved):
+    with pytest.raises(InputError, match="jump at 1 place"):
+        saved(timed("t (s)", np.delete(np.arange(6000), range(700, 800)) // 100))
+
+
+def test_a_slight_wander_is_harmless_in_a_short_last_piece_too(tmp_path):
+    counts = np.arange(PIECE_FRAMES + 500)
+    times = (counts + 2 * np.sin(counts / 50)) / 400
+    np.save(tmp_path / "a.npy", np.column_stack([times, np.resize(X, len(times))]))
+    recording = open_recording(tmp_path / "a.npy", Facts())
+    assert recording.rate_hz == pytest.approx(400, rel=1e-3)
+    assert "too little to blur" in recording.notes[-1]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -348,6 +372,9 @@ NO_IDS = {
     "pulse": np.arange(600) % 40 == 0,
     "state": np.arange(600) > 300,
     "seq": np.arange(600) % 16,
+    "fifo_idx": np.arange(600) % 32,
+    "Sample": np.arange(600) % 32,
+    "sensor": np.random.default_rng(0).normal(512, 4, 600).round(),
     "quiet": np.random.default_rng(0).normal(512, 1, 600).round(),
     "dead": np.zeros(600),
 }
@@ -359,6 +386,13 @@ def test_flags_counters_and_quiet_signals_are_no_long_format(saved, name, repeat
     rows = (f"{n // repeats},{NO_IDS[name][n]:.0f},{X[n]}\n" for n in range(600))
     recording = saved(f"time (ms),{name},x\n" + "".join(rows))
     assert (recording.rate_hz, recording.channels[-1]) == (1000 * repeats, "x")
+
+
+@pytest.mark.parametrize("changes", [[100], [250, 500]])
+def test_a_trigger_or_a_battery_is_no_long_format_without_times_either(saved, changes):
+    states = np.searchsorted(changes, np.arange(600))
+    text = "state,x\n" + "".join(f"{state},{x}\n" for state, x in zip(states, X, strict=True))
+    np.testing.assert_array_equal(saved(text, rate_hz=100).read()[-1], np.float32(X))
 
 
 def test_the_name_of_a_lone_channel_and_a_signal_called_sensor_are_no_long_format(saved):

@@ -58,17 +58,19 @@ class Axes:
         return self._different_rates(self._along(signal))
 
     def _along(self, signal: Column) -> list[int]:
-        """The axes of its length. If they disagree, those named like it: `t2` for `x2`."""
+        """The axes of its length. If they disagree, those named like it: `t2` for `x2`.
+
+        Then those named as times, since an angle may rise just as evenly.
+        """
         rows = [row for row in self._rows if _as_long(self._columns[row], signal)]
         if len(self._different_rates(rows)) < 2:
             return rows
         words = set(headings.words_in(signal.name))
-        shared = {
-            row: len(words.intersection(headings.words_in(self._columns[row].name)))
-            for row in rows
-            if row in self._rates_hz
+        fits = {
+            row: (len(words & set(headings.words_in(axis.name))), headings.may_be_time(axis))
+            for row, axis in ((row, self._columns[row]) for row in rows if row in self._rates_hz)
         }
-        return [row for row, count in shared.items() if count == max(shared.values())]
+        return [row for row, fit in fits.items() if fit == max(fits.values())]
 
     def _different_rates(self, rows: Iterable[int]) -> list[float]:
         rates = [self._rates_hz[row] for row in rows if row in self._rates_hz]

@@ -24,6 +24,7 @@ TIME_IN_SHORT = re.compile(r"t|ts|[mun]?s|t [mun]?s|.*\btime.*")
 SECONDS_PER_WORD = {"millis": 1e-3, "micros": 1e-6, "minutes": 60.0, "hours": 3600.0}
 SAMPLE_COUNTER = re.compile(r"(packet |frame )?(count(er)?|seq)|sample (no|nr|number|index|id)")
 COUNTER = re.compile(rf"index|idx|row|no|nr|number|id|{SAMPLE_COUNTER.pattern}")
+COUNTER_WORDS = {"sample", "count", "counter", "cnt", "seq", "sequence", "fifo", "packet", "frame"}
 FREQUENCY = re.compile(r"f|hz|cpm|orders?|freq.*")
 CHANNEL_NAMES = re.compile(
     r"(axis|direction|ch(annel)?|sensor|device|variable)[ _]?(id|name|no|number)?", re.IGNORECASE
@@ -84,6 +85,11 @@ def is_counter(column: Column) -> bool:
 def counts_samples(column: Column) -> bool:
     """Unlike `id` or `no`, which may as well number the sensors."""
     return bool(SAMPLE_COUNTER.fullmatch(_letters(column.name)))
+
+
+def may_count_samples(column: Column) -> bool:
+    """These name signals too: `sample`, `x count`."""
+    return not COUNTER_WORDS.isdisjoint(words_in(column.name))
 
 
 def may_name_channels(column: Column) -> bool:

@@ -1,6 +1,7 @@
 """Tables like `time,axis,value`, whose channels would be read as one signal at a wrong rate."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,10 @@ LEAST_RUN = 16
 IN_TURNS_SHARE = 0.9
 # With fewer, the times could be unique for each id by chance.
 ROWS_TO_A_TIME = 1.25
+# Channels below each other are about as long. The states of a trigger or a battery are not.
+SAME_RUNS = 0.9
+# A quiet signal has more values than this, and its peaks are this much rarer than its middle.
+SIGNAL_VALUES, RARE_SHARE = 8, 0.1
 
 
 def require_a_column_a_channel(
@@ -36,13 +41,14 @@ def require_a_column_a_channel(
             continue
         times = None if clock == row else clock
         if headings.may_name_channels(column):
-            found = bool(np.ptp(ids)) or _stacked(contents, row, None)
+            found = (np.ptp(ids) > 0 and not _is_signal(ids)) or bool(_runs(contents, row, None))
         elif times is not None:
-            found = _share_times(ids, starts[times]) or _stacked(contents, row, times)
+            found = _share_times(ids, starts[times]) or bool(_runs(contents, row, times))
         else:
             # A label changes in the same way, but is left out.
-            found = row in signals and _stacked(contents, row, None)
-        if found or _take_turns(ids):
+            runs = _runs(contents, row, None) if row in signals else []
+            found = bool(runs) and min(runs) >= SAME_RUNS * max(runs)
+        if found or (_take_turns(ids) and not headings.may_count_samples(column)):
             name = f'"{column.name}"' if column.name else row + 1
             raise InputError(
                 f"{path} is in long format: column {name} says which channel a row is of. "
@@ -56,6 +62,11 @@ def _may_be_ids(values: Values) -> bool:
 
 def _whole(values: Values) -> bool:
     return bool(values.min() >= 0 and (values == values.round()).all())
+
+
+def _is_signal(values: Values) -> bool:
+    _, counts = np.unique(values, return_counts=True)
+    return len(counts) > SIGNAL_VALUES and bool(counts.min() < RARE_SHARE * counts.max())
 
 
 def _take_turns(ids: Values) -> bool:
@@ -73,17 +84,20 @@ def _share_times(ids: Values, times: Values) -> bool:
     return few and len(set(pairs)) == len(pairs) > ROWS_TO_A_TIME * len({time for _, time in pairs})
 
 
-def _stacked(contents: Contents, row: int, clock: int | None) -> bool:
-    """Each id has one long run of rows. With a clock, the times start again where one ends."""
+def _runs(contents: Contents, row: int, clock: int | None) -> list[int]:
+    """Their lengths, if each id has one long run of rows, and any clock starts again with it."""
     ids: list[float] = []
+    starts: list[int] = []
     frames, time, again = 0, -np.inf, clock is None
     for values, *times in contents.pieces([row] if clock is None else [row, clock]):
         changes = np.flatnonzero(np.diff(values.astype(float), prepend=ids[-1] if ids else -1))
         ids += values[changes].tolist()
+        starts += (frames + changes).tolist()
         frames += len(values)
         if not _whole(values) or len(ids) > len(set(ids)) or len(ids) > MAX_CHANNELS:
-            return False
+            return []
         for run in times:
             again |= bool((np.diff(run.astype(float), prepend=time)[changes] < 0).any())
             time = run[-1]
-    return again and 1 < len(ids) <= frames / LEAST_RUN
+    stacked = again and 1 < len(ids) <= frames / LEAST_RUN
+    return [end - start for start, end in pairwise([*starts, frames])] if stacked else []

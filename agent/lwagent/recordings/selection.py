@@ -31,8 +31,11 @@ class Selection:
         self._keep_calibrated()
         self._keep_one_rate()
         self.clock = self._axes.clock(max(self.columns, key=lambda column: column.frames or 0))
-        require_a_column_a_channel(path, contents, starts, signals, self.clock)
         self.keep_long({row: self._columns[row].frames or 0 for row in self.rows})
+        # A workspace's other arrays say nothing about the rows of these.
+        lengths = {column.frames for column in self.columns}
+        signals = [row for row in signals if self._columns[row].frames in lengths]
+        require_a_column_a_channel(path, contents, starts, signals, self.clock)
         self._require_known_times()
 
     @property

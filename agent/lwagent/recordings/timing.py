@@ -70,7 +70,7 @@ class Clock:
         self._fractional = False
         self._frames = 0
         self._jumps, self._jumped, self._first_jump = 0, 0.0, 0
-        self._scatter = self._wander = 0.0
+        self._scatter = self._wander = self._span = 0.0
         self._blurs = False
         self._steps, self._elapsed = 0, 0.0
         # Both at a tick, so that a clock coarser than the samples still gives their rate.
@@ -130,12 +130,14 @@ class Clock:
     def _unbroken(self, steps: Values) -> Values:
         """Without the steps beside a missing time, and without the jumps, which are counted.
 
-        A smaller loss looks like rounding or jitter, and is judged with those.
+        A smaller loss, or that of a single sample, is judged with rounding and jitter.
         """
         known = np.isfinite(steps)
         forward = steps[known & (steps > 0)]
         usual = float(np.quantile(forward, 0.95)) if len(forward) else 0.0
-        longest = max(GAP_RATIO * usual, usual + self._harmless)
+        # Where the clock is coarser than the samples, most steps are none.
+        sample = float(np.median(steps[known])) if len(forward) else 0.0
+        longest = max(GAP_RATIO * usual, usual + max(self._harmless, GAP_RATIO * sample))
         jumps = known & ((steps < -self._harmless) | (steps > longest))
         if jumps.any():
             self._first_jump = self._first_jump or self._frames - len(steps) + int(jumps.argmax())
@@ -151,11 +153,12 @@ class Clock:
         if ticks > 2:
             scatter = _scatter_about_line(elapsed[first : last + 1])
             self._scatter = max(self._scatter, scatter)
+            # The last piece may be short, and wanders no less for that.
+            self._span = max(self._span, elapsed[last] - elapsed[first])
             tick = max(least_tick, float(steps.mean()))
             if scatter > EVEN_TICKS * tick and ticks >= LEAST_TICKS:
                 self._wander = max(self._wander, scatter)
-                span = elapsed[last] - elapsed[first]
-                self._blurs |= bool(scatter > max(self._harmless, HARMLESS_DRIFT * span))
+                self._blurs |= bool(scatter > max(self._harmless, HARMLESS_DRIFT * self._span))
 
     def _epoch_unit(self) -> float | None:
         low, high = EPOCH_SPAN_S

@@ -136,7 +136,7 @@ def _row_by_row(text: str, layout: Layout) -> list[Values]:
 
 def _number(decimal: str, cell: str) -> float:
     try:
-        return float(cell.replace(decimal, ".").replace("\u2212", "-"))
+        return float(cell.replace(decimal, ".").replace("\u2212", "-").replace("D", "E"))
     except ValueError:
         return _missing(cell, f"a number like -1{decimal}25")
 

@@ -14,7 +14,7 @@ SPACES = " "
 DELIMITERS = ("\t", ";", "|", ",", SPACES)
 NO_VALUE = re.compile(r"[+-]?(nan|inf(inity)?)|n/?a|null|none|-*|#[\w/]+[!?]?", re.IGNORECASE)
 TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
-NUMBER = re.compile(r"[+\u2212-]?(\d+([.,]\d+|\.)?|\.\d+)([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+\u2212-]?(\d+([.,]\d+|\.)?|\.\d+)([eE][+-]?\d+|D[+-]\d+)?")
 # Meant as samples. Reading one is an error that names it, where text would only be left out.
 DRESSED_NUMBER = re.compile(rf"\({NUMBER.pattern}\)|{NUMBER.pattern} ?(-|m?[gVs]|m/s.+)")
 DATE = r"[\w./-]+|([a-zA-Z]+,? )?(\d\d?\.? )?[^\W\d]{3,9}\.? (\d\d?,? )?\d{4},?"

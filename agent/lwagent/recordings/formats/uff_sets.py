@@ -133,8 +133,8 @@ def _binary(file: BinaryIO, header: Header, form: list[bytes]) -> list[Strip]:
     if order not in BYTE_ORDERS or floats != IEEE:
         raise ValueError("its binary numbers are not in IEEE form. Export it as text")
     start, standard = file.tell(), _sizes(header, 4, 8)
-    # Some programs write the abscissa as finely as the ordinate.
-    for sizes in (standard, [max(standard)] * len(standard)):
+    # pyuff writes every number in double precision, whatever its header says.
+    for sizes in (standard, [8] * len(standard)):
         file.seek(start + header.frames * sum(sizes) - 1)
         if file.read(1) and (end := END_OF_BINARY.match(file.read(LINE_BYTES))):
             file.seek(start + header.frames * sum(sizes) + end.end())
