@@ -229,6 +229,22 @@ def test_lvm_segments_are_joined_only_where_their_times_join(tmp_path):
         opened("00:00:10.05")
 
 
+def test_lvm_segments_may_be_stamped_by_a_coarse_clock_but_small_pauses_add_up(tmp_path):
+    def stamped(starts_s):
+        first, *others = lvm(SIGNAL[:, :2560], segments=20).split("Channels\t2")
+        heads = (f"Time\t10:00:{start:09.6f}\t10:00:{start:09.6f}\t\n" for start in starts_s)
+        parts = (
+            part.replace("Y_Unit", f"{head}Y_Unit")
+            for head, part in zip(heads, others, strict=True)
+        )
+        (tmp_path / "a.lvm").write_text("Channels\t2\t\t\nSamples\t128\t128".join([first, *parts]))
+        return open_recording(tmp_path / "a.lvm", Facts())
+
+    assert stamped(np.ceil(np.arange(20) * 0.01 * 64) / 64).frames == 2560
+    with pytest.raises(InputError, match="there is a pause"):
+        stamped(np.arange(20) * 0.015)
+
+
 def test_an_lvm_file_with_times_for_each_channel_and_one_left_empty(tmp_path):
     (tmp_path / "a.lvm").write_text(
         "Separator,Comma\nX_Columns,Multi\n\nSamples,3,,0,,3,\nY_Unit_Label,mg,,g,,g,\n"
@@ -462,3 +478,14 @@ def test_a_wav_file_whose_header_was_never_finished_is_refused(tmp_path, counted
     path.write_bytes(whole)
     with pytest.raises(InputError, match="its header counts only"):
         open_recording(path, Facts())
+
+
+@pytest.mark.parametrize(("whole", "samples"), [(0, None), (36, None), (8, 0)])
+def test_a_wav_file_that_can_be_read_to_its_end_is_not_refused(tmp_path, whole, samples):
+    soundfile.write(path := tmp_path / "a.wav", SIGNAL.T / 8, RATE, "PCM_16")
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, 4, whole)
+    if samples is not None:
+        struct.pack_into("<I", content, 40, samples)
+    path.write_bytes(content)
+    assert open_recording(path, Facts()).frames == SIGNAL.shape[1]

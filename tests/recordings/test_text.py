@@ -174,6 +174,12 @@ def test_a_slow_logger_may_lose_a_single_row_but_not_several(saved, rate):
         saved(timed("t (s)", np.delete(times, [700, 701])))
 
 
+@pytest.mark.parametrize("bits", [16, 24, 32])
+def test_a_microcontrollers_clock_may_run_round(saved, bits):
+    recording = saved(timed("micros", (np.arange(3000) * 250 - 100_000) % 2**bits))
+    assert (recording.rate_hz, recording.notes) == (4000, ())
+
+
 def test_a_lost_second_shows_on_a_clock_that_counts_whole_ones(saved):
     with pytest.raises(InputError, match="jump at 1 place"):
         saved(timed("t (s)", np.delete(np.arange(6000), range(700, 800)) // 100))

@@ -24,6 +24,8 @@ LEAST_STEP_S = 1e-12
 MAX_UNITLESS_STEP = 0.0101
 # A step this much longer than nearly all others has lost samples.
 GAP_RATIO = 1.5
+# A microcontroller's clock runs round at one of these: micros() does every 72 minutes.
+CLOCK_SPANS = (2**16, 2**24, 2**32)
 # Rounding alone scatters times about their line by one tick of the clock.
 EVEN_TICKS = 1.25
 # With fewer ticks in a piece, its ends decide the scatter.
@@ -138,6 +140,8 @@ class Clock:
         # Where the clock is coarser than the samples, most steps are none.
         sample = float(np.median(steps[known])) if len(forward) else 0.0
         longest = max(GAP_RATIO * usual, usual + max(self._harmless, GAP_RATIO * sample))
+        for span in CLOCK_SPANS:
+            steps = np.where((steps >= -span) & (steps <= longest - span), steps + span, steps)
         jumps = known & ((steps < -self._harmless) | (steps > longest))
         if jumps.any():
             self._first_jump = self._first_jump or self._frames - len(steps) + int(jumps.argmax())

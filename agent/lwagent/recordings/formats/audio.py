@@ -11,7 +11,9 @@ from lwagent.values.errors import InputError
 
 # In libsndfile's log, which alone tells that it went by the file's size.
 WRONG_LENGTH = re.compile(r"^\s*(data|SSND) : \d+ \(should be", re.MULTILINE)
-STATED_SIZE = re.compile(r"^RIFF : (\d+)", re.MULTILINE)
+# A writer may fill in only one of the two.
+STATED_SIZES = re.compile(r"^(?:RIFF|data) : (\d+)", re.MULTILINE)
+MENDED = "wasn't closed properly. Fixing it"
 # Tags that some programs append take less.
 TAG_BYTES = 2**16
 
@@ -25,15 +27,18 @@ def read(path: Path) -> Contents:
     with soundfile.SoundFile(path) as file:
         column = Column("", file.frames, rate_hz=float(file.samplerate))
         _require_a_finished_header(path, file.extra_info)
-        notes = [CUT_SHORT] if WRONG_LENGTH.search(file.extra_info) else []
+        notes = (
+            [CUT_SHORT] if WRONG_LENGTH.search(file.extra_info) or MENDED in file.extra_info else []
+        )
         return Contents([column] * file.channels, pieces, notes, only_signals=True)
 
 
 def _require_a_finished_header(path: Path, log: str) -> None:
     """A recorder that is cut off leaves a count of earlier on, and libsndfile stops at that."""
     size = path.stat().st_size
-    if (stated := STATED_SIZE.search(log)) and int(stated[1]) + TAG_BYTES < size:
+    stated = max(map(int, STATED_SIZES.findall(log))) if "\nRIFF : " in log else size
+    if stated + TAG_BYTES < size and MENDED not in log:
         raise InputError(
-            f"{path} has {size} bytes, but its header counts only {stated[1]}, as if its recorder "
+            f"{path} has {size} bytes, but its header counts only {stated}, as if its recorder "
             "was cut off. Mend it with `sox --ignore-length`, or an audio editor."
         )

@@ -11,7 +11,7 @@ from lwagent.recordings.formats.blocks import Layout
 from lwagent.recordings.formats.cells import NUMBER, Kind
 from lwagent.recordings.formats.lvm_outline import X_VALUE, Outline, outline_of
 from lwagent.recordings.formats.table import Table
-from lwagent.recordings.timing import HARMLESS_S, rate_of
+from lwagent.recordings.timing import rate_of
 from lwagent.values.errors import InputError
 
 # What LabVIEW writes when nobody gave it a step.
@@ -30,6 +30,8 @@ USUAL_RATES_HZ = (
 )
 # A segment's time comes from the computer's clock, and its length from a rounded step.
 SEGMENT_SLACK = 0.05
+# Windows' clock moves in steps of 1/64 s.
+CLOCK_TICK_S = 0.016
 DAY_S = 24 * 3600
 
 
@@ -86,12 +88,19 @@ def _flaws(outline: Outline, steps: Iterable[Decimal]) -> Iterator[str]:
     if any(len(_possible_rates(step)) != 1 for step in known):
         yield "Delta_X has too few digits to tell the rate."
     step_s = float(min(known, default=math.inf)) * (1 + SEGMENT_SLACK)
-    if pauses := sum(
-        (after.start_s - before.start_s) % DAY_S > before.frames * step_s + HARMLESS_S
-        for before, after in pairwise(outline.segments)
-        if before.frames and before.start_s is not None and after.start_s is not None
-    ):
+    if pauses := _pauses(outline, step_s):
         yield f"By their times, there is a pause after {pauses} of its segments."
+
+
+def _pauses(outline: Outline, step_s: float) -> int:
+    """A segment that was only stamped late is made up for by the next. Pauses add up."""
+    pauses, late_s = 0, 0.0
+    for before, after in pairwise(outline.segments):
+        if before.frames and before.start_s is not None and after.start_s is not None:
+            late_s += (after.start_s - before.start_s) % DAY_S - before.frames * step_s
+            pauses += late_s > CLOCK_TICK_S
+            late_s = late_s if 0 < late_s <= CLOCK_TICK_S else 0.0
+    return pauses
 
 
 def _unfit(outline: Outline, at: int) -> str | None:
