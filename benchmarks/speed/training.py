@@ -5,9 +5,14 @@ windows one by one, and AdamW has its defaults. Neither side validates, and both
 memory settings of `tune_process`.
 """
 
+import subprocess
+import sys
+import tempfile
+import timeit
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -27,13 +32,14 @@ from lwmodels.fitting import fit, tune_process
 from lwmodels.networks.architecture import Architecture
 from lwmodels.networks.network import Network
 from lwmodels.noise import paper_noise
-from lwmodels.recipes import Recipe, recipe_for
+from lwmodels.recipes import DEFAULT, Recipe, recipe_for
 from lwmodels.task import Selection, Task, load_task
 
 # The network, its recipe, and the seconds of each label.
+USUAL = NetworkKind.LWCONVFORMER, RecipeName.DEFAULT, 10
 CASES = (
     (NetworkKind.LWCONVFORMER, RecipeName.DEFAULT, 1),
-    (NetworkKind.LWCONVFORMER, RecipeName.DEFAULT, 10),
+    USUAL,
     (NetworkKind.LWCONVFORMER, RecipeName.DEFAULT, 100),
     (NetworkKind.LWCONVFORMER, RecipeName.PAPER, 10),
     (NetworkKind.MSCNN_LCA, RecipeName.PAPER, 1),
@@ -65,21 +71,39 @@ class OneByOne(Dataset):
 def rows(options: Options) -> Iterator[Row]:
     tune_process()
     torch.set_num_threads(1)
-    for kind, name, length in CASES[:1] if options.quick else CASES:
-        recipe = recipe_for(name, kind, None)
-        steps = recipe.steps and (1 if options.quick else STEPS)
-        recipe = replace(recipe, epochs=1, steps=steps)
-        task = load_task(Selection(write_dataset(options.scratch, length)), recipe.shares)
-        count, times = _timed(options, task, kind, recipe)
-        yield Row(
-            f"Training `{kind.value}`, `{recipe.frontend.value}`, {name.value} recipe",
-            f"{len(task.labels)} files of {length} s",
-            count / times[OURS],
-            PLAIN_LOOP,
-            count / times[PLAIN_LOOP],
-            unit="windows/s",
-            more_is_better=True,
-        )
+    for case in CASES[:1] if options.quick else CASES:
+        yield _row(options, *case)
+    if not options.quick:
+        with patch.object(torch.cpu, "get_capabilities", dict):
+            row = _row(options, *USUAL)
+        yield replace(row, feature=f"{row.feature}, as on a CPU without bfloat16")
+        yield _whole_command(options, row)
+
+
+def _row(options: Options, kind: NetworkKind, name: RecipeName, length: int) -> Row:
+    recipe = recipe_for(name, kind, None)
+    recipe = replace(recipe, epochs=1, steps=recipe.steps and (1 if options.quick else STEPS))
+    task = load_task(Selection(write_dataset(options.scratch, length)), recipe.shares)
+    count, times = _timed(options, task, kind, recipe)
+    return Row(
+        f"Training `{kind.value}`, `{recipe.frontend.value}`, {name.value} recipe",
+        f"{len(task.labels)} files of {length} s",
+        count / times[OURS],
+        PLAIN_LOOP,
+        count / times[PLAIN_LOOP],
+        unit="windows/s",
+        more_is_better=True,
+    )
+
+
+def _whole_command(options: Options, loops: Row) -> Row:
+    """On the dataset of `loops`, with the start, validation, export and all checks."""
+    command = sys.executable, "-m", "lwagent", "train", options.scratch, "--out"
+    with tempfile.TemporaryDirectory() as out:
+        run = partial(subprocess.run, [*command, out], capture_output=True, check=True)
+        taken = timeit.timeit(run, number=1)
+    plain = DEFAULT.epochs * DEFAULT.steps * DEFAULT.batch / loops.its_figure
+    return Row("`train`", loops.input, taken, "The plain loop alone, at its rate above", plain)
 
 
 def _timed(
