@@ -1,12 +1,13 @@
 import itertools
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
 
 from lwagent.inference import folder
-from lwagent.inference.card import CARD, FILES
+from lwagent.inference.card import CARD, CPU_GRAPH, FILES, TENSORRT_GRAPH
 from lwagent.inference.folder import DEMO_MODEL, checksum, open_model_folder
 from lwagent.inference.models import Models
 from lwagent.values.choices import Provider
@@ -99,3 +100,26 @@ def test_what_a_killed_first_training_left_does_not_bar_the_next(tmp_path, monke
         write_model_folder(remains, OLD.card, OLD.files)
         assert open_model_folder(remains).files == OLD.files
         assert {path.name for path in remains.iterdir()} == {CARD, *FILES}
+
+
+def test_two_graphs_with_the_same_content_both_move_in(out):
+    """As MSCNN-LCA's INT8 graphs have, when none of their layers may be rounded."""
+    files = NEW_FILES | {TENSORRT_GRAPH: NEW_FILES[CPU_GRAPH]}
+    checksums = {name: checksum(content) for name, content in files.items()}
+    write_model_folder(out, OLD.card.model_copy(update={"checksums": checksums}), files)
+    assert open_model_folder(out).files == files
+
+
+def test_two_trainings_that_end_together_leave_one_whole_model(out, monkeypatch):
+    other = threading.Thread(target=write_model_folder, args=(out, OLD.card, OLD.files))
+    count = itertools.count(1)
+
+    def end_the_other():
+        if next(count) == len(FILES):
+            other.start()
+            other.join(0.5)
+
+    before_each_rename(monkeypatch, end_the_other)
+    write_model_folder(out, NEW_CARD, NEW_FILES)
+    other.join()
+    assert open_model_folder(out).files == OLD.files

@@ -1,12 +1,10 @@
 """Adding a saved waveform to a dataset, whole or not at all."""
 
 import csv
-import fcntl
 import io
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -14,7 +12,7 @@ from pathlib import Path
 from lwagent.dsp.kinematics import BearingOrders
 from lwagent.recordings.dataset import unindexed
 from lwagent.recordings.index import INDEX, find_index, read_table
-from lwagent.store.files import write_whole
+from lwagent.store.files import locked_folder, write_whole
 from lwagent.store.waveforms import SavedWaveform
 from lwagent.values.errors import InputError
 from lwagent.values.payloads import rfc3339
@@ -72,8 +70,7 @@ def add_waveform(
         "time": rfc3339(waveform.start),
         **(asdict(bearing) if bearing else {}),
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder):
+    with locked_folder(folder):
         index, content = _with_row(folder, {key: cell for key, cell in row.items() if cell})
         existed = path.exists()
         write_whole(path, waveform.path.read_bytes())
@@ -119,13 +116,3 @@ def _cell(value: str | float, delimiter: str) -> str:
     number = f"{value:.4f}".removesuffix("00").removesuffix(".00")
     # Spreadsheets part their cells with semicolons where the comma marks the decimals.
     return number.replace(".", ",") if delimiter == ";" else number
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

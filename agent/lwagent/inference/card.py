@@ -15,7 +15,7 @@ GRAPHS = (PLAIN_GRAPH, CPU_GRAPH, CUDA_GRAPH, TENSORRT_GRAPH)
 FILES = (WEIGHTS, REPERTOIRE, *GRAPHS)
 """Those beside the card, which has their checksums."""
 INCOMING = ".incoming"
-"""Where a new model's files wait, named by checksum, until its card has replaced the old one."""
+"""Where a new model's files wait, until its card has replaced the old one."""
 
 FORMAT_VERSION = 1
 INPUT, LOGITS, EMBEDDING = "input", "logits", "embedding"

@@ -74,10 +74,15 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def waiting_path(folder: Path, name: str, its_checksum: str | None) -> Path:
+    """By both: two models' files have the same name, and two graphs may have the same content."""
+    return folder / INCOMING / f"{its_checksum}-{name}"
+
+
 def _checked(folder: Path, name: str, expected: str | None) -> bytes:
     # It has not moved in yet, or its training was killed before it could.
     with suppress(OSError):
-        if checksum(content := (folder / INCOMING / str(expected)).read_bytes()) == expected:
+        if checksum(content := waiting_path(folder, name, expected).read_bytes()) == expected:
             return content
     try:
         content = (folder / name).read_bytes()

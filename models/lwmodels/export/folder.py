@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from lwagent.inference.card import CARD, FILES, INCOMING, ModelCard
-from lwagent.inference.folder import read_card
-from lwagent.store.files import sync_folder, write_whole
+from lwagent.inference.folder import read_card, waiting_path
+from lwagent.store.files import locked_folder, sync_folder, write_whole
 from lwagent.values.errors import InputError
 
 
@@ -26,14 +26,16 @@ def require_free_for_model(out: Path) -> None:
 
 def write_model_folder(out: Path, card: ModelCard, files: Mapping[str, bytes]) -> None:
     """One rename, the card's, turns the old model into the new. All else is on the disk by then."""
-    incoming = out / INCOMING
-    try:
-        for name, content in files.items():
-            write_whole(incoming / card.checksums[name], content)
-        write_whole(incoming / CARD, card.model_dump_json(indent=1).encode() + b"\n")
-        (incoming / CARD).replace(out / CARD)
-    finally:
-        _move_in(out)
+    waiting_card = out / INCOMING / CARD
+    # Another training that ends now would clear away this one's waiting files.
+    with locked_folder(out):
+        try:
+            for name, content in files.items():
+                write_whole(waiting_path(out, name, card.checksums[name]), content)
+            write_whole(waiting_card, card.model_dump_json(indent=1).encode() + b"\n")
+            waiting_card.replace(out / CARD)
+        finally:
+            _move_in(out)
 
 
 def _move_in(out: Path) -> None:
@@ -43,7 +45,7 @@ def _move_in(out: Path) -> None:
         checksums = read_card(out).checksums
         for name in FILES:
             with suppress(KeyError, FileNotFoundError):
-                (out / INCOMING / checksums[name]).replace(out / name)
+                waiting_path(out, name, checksums[name]).replace(out / name)
     sync_folder(out)
     sync_folder(out.parent)
     shutil.rmtree(out / INCOMING, ignore_errors=True)
