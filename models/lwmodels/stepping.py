@@ -1,5 +1,7 @@
 """One step of the optimizer."""
 
+import gc
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -65,6 +67,8 @@ class Stepper:
             torch.cuda.synchronize()
             return
         if self._steps == EAGER_STEPS:
+            # An earlier training's graph may lie in a dead cycle, and must not go mid-capture.
+            gc.collect()
             with torch.cuda.graph(self._graph, stream=self._stream):
                 self._step(*self._batch)
         self._graph.replay()

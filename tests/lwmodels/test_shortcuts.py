@@ -8,6 +8,7 @@ import pytest
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from lwagent.inference.frontends import features
 from lwagent.values.choices import FrontEnd, NetworkKind
@@ -26,7 +27,15 @@ CLASSES = torch.arange(6) % 3
 
 def inputs_for(design, seed=0):
     scaled = np.random.default_rng(seed).random((6, design.channels, design.window), np.float32)
-    return torch.from_numpy(features(design.frontend, scaled))
+    return torch.from_numpy(features(design.frontend, scaled)).to(torch.get_default_dtype())
+
+
+@pytest.fixture
+def in_float64():
+    """Adam makes a whole step of a gradient that is mere rounding, so float32 runs drift apart."""
+    torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -41,6 +50,7 @@ def test_the_shortcuts_give_the_networks_own_answers_and_gradients(design):
     torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
 
 
+@pytest.mark.usefixtures("in_float64")
 @pytest.mark.parametrize("design", DESIGNS)
 def test_steps_change_the_network_as_torchs_own_loop_does(design, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
@@ -58,13 +68,33 @@ def test_steps_change_the_network_as_torchs_own_loop_does(design, monkeypatch):
         nn.utils.clip_grad_norm_(theirs.parameters(), recipe.gradient_limit)
         optimizer.step()
     unseen = inputs_for(design, 3)
-    torch.testing.assert_close(ours(unseen), theirs.eval()(unseen), atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(ours(unseen), theirs.eval()(unseen), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_the_shortcuts_stay_on_the_networks_device(design):
     twin = with_shortcuts(design.build(dropout=0.1).to("meta"))
     assert twin(inputs_for(design).to("meta"))[0].is_meta
+
+
+class Operators(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.called = set()
+
+    def __torch_dispatch__(self, operator, types, arguments=(), options=None):
+        self.called.add(operator)
+        return operator(*arguments, **(options or {}))
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_step_reads_no_number_back_as_a_cuda_graph_forbids_that(design):
+    step, inputs = Stepper(design.build(0.1), DEFAULT, torch.device("cpu")), inputs_for(design)
+    with Operators() as operators:
+        step(inputs, CLASSES, 1e-2)
+    assert torch.ops.aten._fused_adamw_.tensor_lr in operators.called
+    reading = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
+    assert not [operator for operator in operators.called if reading & set(operator.tags)]
 
 
 @pytest.mark.parametrize("chance", [0.1, 0.5])

@@ -91,7 +91,8 @@ def convolve_heads(tokens: Tensor, kernels: Tensor) -> Tensor:
 def band_placing(device: torch.device | None = None) -> Tensor:
     """For each tap of a kernel, ones at its places in the flattened band matrix."""
     taps = torch.arange(REACH, device=device) - torch.arange(RUN, device=device)[:, None]
-    return (taps.flatten() == torch.arange(SPAN, device=device)[:, None]).float()
+    places = taps.flatten() == torch.arange(SPAN, device=device)[:, None]
+    return places.to(torch.get_default_dtype())
 
 
 class Encoder(nn.Module):
