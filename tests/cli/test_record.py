@@ -12,7 +12,8 @@ import pytest
 
 from lwagent.mqtt.broker import free_port
 from lwagent.recordings.dataset import read_dataset
-from tests.rigs.command import lwagent, write_configuration
+from tests.rigs.broker import wait_until
+from tests.rigs.command import daemon, lwagent, write_configuration
 from tests.rigs.signals import noise, write_wav
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
@@ -73,3 +74,17 @@ def test_analyze_names_the_fault_in_a_recording_by_what_its_row_says(tmp_path):
     lwagent("record", tmp_path / "set", *options).succeeds()
     (verdict,) = lwagent("analyze", tmp_path / "set", "--json").lines()
     assert verdict["fault"] == "outer_race"
+
+
+def test_a_running_agents_signal_is_recorded_and_labelled_without_its_password(tmp_path):
+    (password := tmp_path / "password").write_text("known to the agent alone")
+    sensors, points = {"s": {"type": "simulator"}}, {"end": {"sensor": "s"}}
+    mqtt = {"host": "127.0.0.1", "port": free_port(), "user": "rig", "password_file": password}
+    configuration = write_configuration(tmp_path, None, sensors, points, mqtt=mqtt)
+    with daemon(configuration) as agent:
+        wait_until(lambda: "Watching" in agent.log.read_text(), "the agent")
+        password.unlink()
+        lwagent("record", "--label", "healthy", "--seconds", 1, cwd=tmp_path).succeeds()
+    (capture,) = tmp_path.glob("state/waveforms/fan/end/*.wav")
+    lwagent("label", capture.stem, "--label", "ball", cwd=tmp_path).succeeds()
+    assert [entry.label for entry in read_dataset(tmp_path / "state/labelled/fan/end")] == ["ball"]

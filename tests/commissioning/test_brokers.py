@@ -20,3 +20,5 @@ def test_a_second_init_does_not_count_on_the_broker_of_the_agent_that_it_replace
     with daemon(configuration) as agent:
         wait_until(lambda: "Watching" in agent.log.read_text(), "the agent")
         assert usual_broker(configuration, port) == "embedded"
+        configuration.write_text(configuration.read_text().replace("simulator", "misspelt"))
+        assert usual_broker(configuration, port) == "embedded"

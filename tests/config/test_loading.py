@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from lwagent.config.document import Document
 from lwagent.config.loading import load_configuration
 from lwagent.daemon.plant import assemble
 from lwagent.inference.folder import DEMO_MODEL
@@ -189,3 +190,10 @@ def test_a_bearing_by_number_orders_or_geometry_on_a_shaft_of_its_own(load, bear
         740,
         pytest.approx(5.415, abs=0.001),
     )
+
+
+def test_overriding_a_merged_key_is_no_repeat_wherever_the_mapping_is_used_again(tmp_path):
+    path = tmp_path / "lwagent.yaml"
+    path.write_text("a: {b: {c: &tuned {<<: {x: 1, y: 1}, x: 2}}}\nd: {<<: *tuned}\n")
+    tuned = {"x": "2", "y": "1"}
+    assert Document(path).content == {"a": {"b": {"c": tuned}}, "d": tuned}

@@ -6,7 +6,8 @@ from paho.mqtt.publish import multiple
 
 from benchmarks.fleet import watch_fleet
 from lwagent.config.mqtt import MqttSettings
-from lwagent.fleet.broker import broker_from, broker_in
+from lwagent.config.parts import broker_in
+from lwagent.fleet.broker import broker_from
 from lwagent.fleet.lookout import Lookout
 from lwagent.mqtt.broker import embedded_broker, free_port
 from lwagent.values.errors import InputError

@@ -75,11 +75,11 @@ def label(
 
 
 def _bearings(config: Path) -> "Bearings":
-    from lwagent.config.loading import load_configuration
+    from lwagent.config.parts import machines_in
 
     return {
         (machine, name): point.bearing
-        for machine, settings in load_configuration(config).settings.machines.items()
+        for machine, settings in machines_in(config).items()
         for name, point in settings.points.items()
     }
 

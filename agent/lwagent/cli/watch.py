@@ -44,7 +44,8 @@ def watch(
     json: JsonOption = False,
 ) -> None:
     """Show every agent on a broker, worst first, with open alarms and who is offline."""
-    from lwagent.fleet.broker import OPTIONS, broker_from, broker_in
+    from lwagent.config.parts import broker_in
+    from lwagent.fleet.broker import OPTIONS, broker_from
     from lwagent.fleet.lookout import Lookout
 
     options = {"host": host, "port": port, "user": user, "password_file": password_file}

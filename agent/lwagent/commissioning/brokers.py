@@ -5,8 +5,8 @@ from pathlib import Path
 import psutil
 
 from lwagent.commissioning.answers import EMBEDDED
-from lwagent.config.loading import load_configuration
 from lwagent.config.mqtt import PORT
+from lwagent.config.parts import broker_in
 from lwagent.daemon.control import SOCKET, state_folder_of
 from lwagent.values.errors import InputError
 
@@ -21,7 +21,7 @@ def usual_broker(replaced: Path, port: int = PORT) -> str:
 def _embedded_at(port: int, configuration: Path) -> bool:
     """Whether an agent of this configuration runs that broker, which would go when it restarts."""
     try:
-        mqtt = load_configuration(configuration).settings.mqtt
+        mqtt = broker_in(configuration)
         return (
             mqtt.embedded
             and mqtt.port == port

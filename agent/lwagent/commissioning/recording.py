@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from lwagent.commissioning.listening import PATIENCE_S, SETTLING_S
 from lwagent.config.loading import load_configuration
+from lwagent.config.parts import machines_in
 from lwagent.daemon.control import NoAgentError, send_command, state_folder_of
 from lwagent.daemon.plant import assemble
 from lwagent.inference.models import Models
@@ -50,7 +51,7 @@ def recorded(configuration: Path, target: str | None, seconds: float) -> Iterato
 
 
 def _point_named(configuration: Path, target: str | None) -> tuple[str, str]:
-    machines = load_configuration(configuration).settings.machines
+    machines = machines_in(configuration)
     keys = {
         f"{name}/{point}": (name, point) for name in machines for point in machines[name].points
     }

@@ -64,7 +64,7 @@ def _validated(
     kind: type[Loaded], path: Path, document: Document, wanted: Callable[[str], bool]
 ) -> Loaded:
     if not isinstance(document.content, dict):
-        raise InputError(f"{path} holds no settings. It needs the keys sensors and machines.")
+        raise InputError(f"{path} holds no settings. Write them with: lwagent init")
     given = {key: value for key, value in document.content.items() if wanted(str(key).lower())}
     try:
         return kind.model_validate(given, context={"folder": path.parent})
