@@ -59,6 +59,11 @@ def test_what_keeps_it_out_is_named_once(guarded, start_agent, caplog, change, w
     assert_told_once(start_agent(guarded.settings(**change)), caplog, *words)
 
 
+def test_tls_on_a_plain_port_is_named_as_that(mosquitto, start_agent, caplog):
+    agent = start_agent(mosquitto.settings(tls=True))
+    assert_told_once(agent, caplog, "failed the TLS handshake", "mqtt.port speaks TLS")
+
+
 def test_a_wrong_password_is_named_once_and_mended_without_a_restart(
     guarded, start_agent, caplog, tmp_path
 ):

@@ -106,7 +106,8 @@ def test_a_removal_is_remembered_until_the_broker_accepts_it(
     off = settings_of(guarded, tmp_path, {"fan": ["a"]}, home_assistant=False)
     with configs(guarded.settings(user="reader")) as following:
         with announcing(settings_of(guarded, tmp_path, {"fan": ["a"]})):
-            wait_until(lambda: f"denied a publish to {FAN}" in caplog.text, "the denial")
+            denial = f"(for Home Assistant) denied a publish to {FAN}"
+            wait_until(lambda: denial in caplog.text, "the denial")
             (tmp_path / "acl").write_text(printed)
             guarded.reload()
             assert following(1) == [(FAN, {"a"})]

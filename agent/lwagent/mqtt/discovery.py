@@ -134,7 +134,8 @@ class Discovery:
             link.wake()
         elif (record := Record(settings.state_folder / RECORD, name)).inventory or wanted:
             announcer = Announcer(name, record, wanted)
-            self._running = announcer, Link(settings.mqtt, announcer)
+            logbook = Logbook(settings.mqtt, purpose="Home Assistant")
+            self._running = announcer, Link(settings.mqtt, announcer, logbook)
 
     def close(self) -> None:
         if self._running:

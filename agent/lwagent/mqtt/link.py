@@ -28,11 +28,8 @@ class Link:
         self, settings: MqttSettings, subscriber: Subscriber, logbook: Logbook | None = None
     ) -> None:
         """Returns at once."""
-        self._settings, self._subscriber, self._logbook = (
-            settings,
-            subscriber,
-            logbook or Logbook(settings),
-        )
+        self._settings, self._subscriber = settings, subscriber
+        self._logbook = logbook or Logbook(settings)
         self.up = False
         self._bell, self._bell_pull = socket.socketpair()
         self._bell_pull.setblocking(False)
@@ -100,7 +97,7 @@ class Link:
         try:
             client.connect(*self._settings.address, KEEPALIVE_S)
         except OSError as error:
-            raise trouble.unreachable(error) from None
+            raise trouble.unreachable(self._settings, error) from None
         self._exchange(client, patience_s, lambda: client.is_connected() or self._closing.is_set())
         if not client.is_connected():
             client.hang_up()

@@ -23,10 +23,18 @@ KEYS = {
 
 class Logbook:
     def __init__(
-        self, settings: MqttSettings, names: Mapping[str, str] = KEYS, quiet: bool = False
+        self,
+        settings: MqttSettings,
+        names: Mapping[str, str] = KEYS,
+        quiet: bool = False,
+        purpose: str = "",
     ) -> None:
-        """`names` has what the user calls each setting. A quiet one writes nothing to the log."""
-        self.broker, self._names, self._quiet = f"{settings.host}:{settings.port}", names, quiet
+        """`names` has what the user calls each setting. A quiet one writes nothing to the log.
+
+        `purpose` tells a second link to a broker from the first.
+        """
+        self.broker = f"{settings.host}:{settings.port}" + (purpose and f" (for {purpose})")
+        self._names, self._quiet = names, quiet
         self.outage = ""
         """Why the last connection, or try for one, failed. Empty again once there is one."""
         self._cautions: dict[str, str] = {}

@@ -18,15 +18,19 @@ class BrokerError(Exception):
         self.cause, self.mend = cause, mend
 
 
-def unreachable(error: OSError) -> BrokerError:
+def unreachable(settings: MqttSettings, error: OSError) -> BrokerError:
     if isinstance(error, ssl.SSLCertVerificationError):
         return BrokerError(
             f"failed the certificate check: {error.verify_message.rstrip('.')}",
             "Check {host}, {ca_file} and this board's clock.",
         )
-    if isinstance(error, ssl.SSLError):
+    # A port without TLS hangs up on the greeting, and resets the line if some of that is unread.
+    if isinstance(error, ssl.SSLError) or (
+        settings.tls and isinstance(error, ConnectionResetError)
+    ):
+        cause = tls_cause(error) if isinstance(error, ssl.SSLError) else error.strerror
         return BrokerError(
-            f"failed the TLS handshake: {tls_cause(error)}",
+            f"failed the TLS handshake: {cause}",
             "Check that {port} speaks TLS, and whether it wants {cert_file}.",
         )
     return BrokerError(f"cannot be reached: {error.strerror or 'timed out'}")
