@@ -17,6 +17,7 @@ from tests.rigs.broker import (
     make_certificates,
     wait_until,
 )
+from tests.rigs.command import lwagent
 from tests.rigs.fleet import publish
 
 PAGE = (Path(__file__).parents[2] / "docs" / "fleet.md").read_text()
@@ -53,6 +54,25 @@ def test_each_user_says_and_hears_only_what_is_theirs(central):
         wait_until(lambda: line4.heard("command")[-1].text == "last", "the last command")
         assert {message.topic for message in line4.heard("command")} == {"lwagent/line4/command"}
         assert not line4.heard("status")
+
+
+def test_an_agents_own_login_shows_it_and_deletes_what_it_left(central, tmp_path):
+    publish(central.port, "lwagent/line3/status", "offline", "-r", *central.login("line3"))
+    publish(central.port, "lwagent/line4/status", "offline", "-r", *central.login("line4"))
+    broker = "--host", "127.0.0.1", "--port", central.port, "--ca-file", tmp_path / "ca.pem"
+
+    def agents_seen_by(user):
+        login = "--user", user, "--password-file", tmp_path / "password"
+        lines = lwagent("watch", "--once", "--json", *broker, *login).lines()
+        return {line["agent"] for line in lines if line["kind"] == "agent"}
+
+    assert agents_seen_by("line3") == {"line3"}
+    (deletion,) = re.findall(r"mosquitto_sub .*?(?=```)", PAGE, re.DOTALL)
+    own = {"broker.example.org": "127.0.0.1", "8883": central.port, "plant-ca": "ca"}
+    for example, value in (own | {"PASSWORD": PASSWORD}).items():
+        deletion = deletion.replace(example, str(value))
+    subprocess.run(deletion, shell=True, cwd=tmp_path, check=False, capture_output=True)
+    assert agents_seen_by("viewer") == {"line4"}
 
 
 @pytest.mark.soak
