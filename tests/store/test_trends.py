@@ -16,6 +16,7 @@ from lwagent.store.reader import StoreReader
 from lwagent.store.schemas import TRENDS
 from lwagent.store.trends import DAY, KEPT_S_BY_STEP, Trends
 from lwagent.store.troubles import Troubles
+from lwagent.values.errors import InputError
 from lwagent.values.keepsakes import Waveform
 from lwagent.values.verdict import NUMERIC_READINGS, Health, State
 
@@ -139,3 +140,11 @@ def test_damaged_trends_are_set_aside_and_the_older_ones_taken_over(tmp_path, re
     assert list(tmp_path.glob(f"damaged/*/{TRENDS.file}"))
     assert len(reader.trend("fan", "end", NOW, NOW + 60).times) == 1
     assert len(reader.trend("fan", "0", NOW - DAY, NOW - DAY + 3600).times) == 60
+
+
+def test_a_reader_takes_its_folder_as_text_and_points_from_a_misspelt_reading(tmp_path):
+    watch(tmp_path, [state(NOW, rms_g=2.0)])
+    store, span = StoreReader(str(tmp_path)), ("fan", "end", NOW, NOW + 60)
+    assert store.trend(*span, readings=["rms_g"]).readings["rms_g"].tolist() == [[2.0]] * 3
+    with pytest.raises(InputError, match='Did you mean "rms_g"'):
+        store.trend(*span, readings=["RMS_G"])

@@ -71,7 +71,8 @@ def test_an_alarm_is_shelved_acknowledged_downloaded_and_labelled(plant):
     path = f"alarms/{alarm_id}"
     assert client.post("commands", {"command": "shelve", "id": alarm_id, "seconds": 60}).json["ok"]
     client.wait_for(path, lambda alarm: "shelved_until" in alarm)
-    assert client.post("commands", {"command": "acknowledge", "id": alarm_id}).json["ok"]
+    result = client.post("commands", {"command": "acknowledge", "id": alarm_id}).json
+    assert (result["ok"], result.keys()) == (True, {"ok", "message"})
     alarm = client.wait_for(path, lambda alarm: alarm.get("waveform", {}).get("complete"))
     assert [event["event"] for event in alarm["events"]] == ["raised", "shelved", "acknowledged"]
     listed = client.get("alarms")["alarms"]

@@ -6,7 +6,7 @@ Trends and waveforms import their libraries when asked for, as `lwagent alarms` 
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from lwagent.store.events import events_from
 from lwagent.store.layout import waveform_paths
 from lwagent.store.migration import Schema
 from lwagent.store.schemas import LEDGER, TRENDS
-from lwagent.values.errors import InputError
+from lwagent.values.errors import InputError, suggestion
 from lwagent.values.verdict import NUMERIC_READINGS, Event, Phase
 
 if TYPE_CHECKING:
@@ -42,8 +42,8 @@ class AlarmHistory:
 class StoreReader:
     """It holds nothing open between calls. A store that can't be read is an InputError."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path | str) -> None:
+        self._folder = Path(folder)
 
     def open_alarms(self) -> list[AlarmHistory]:
         with self._reading(LEDGER) as connection:
@@ -82,11 +82,13 @@ class StoreReader:
         start: float,
         end: float,
         limit: int = 500,
-        readings: Iterable[str] = NUMERIC_READINGS,
+        readings: Collection[str] = NUMERIC_READINGS,
     ) -> "Trend":
         """At most `limit` stretches between two times, in seconds since 1970."""
         from lwagent.store.courses import read_trend
 
+        for name in set(readings) - set(NUMERIC_READINGS):
+            raise InputError(f'There is no reading "{name}". {suggestion(name, NUMERIC_READINGS)}')
         with self._reading(TRENDS) as connection:
             return read_trend(connection, f"{machine}/{point}", (start, end), limit, readings)
 

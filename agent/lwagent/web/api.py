@@ -17,7 +17,7 @@ from lwagent.collecting.dataset import Labels
 from lwagent.diagnosis.stretch import Parts
 from lwagent.store.reader import AlarmHistory, StoreReader
 from lwagent.store.waveforms import SavedWaveform
-from lwagent.values.errors import InputError, suggestion
+from lwagent.values.errors import InputError
 from lwagent.values.payloads import Payload, rfc3339
 from lwagent.values.verdict import NUMERIC_READINGS, Event
 from lwagent.web import views
@@ -82,8 +82,6 @@ class Api:
         arranged, sight = self._board.arranged, self._sight(machine, point)
         span_s = _number("seconds", DAY_S, 1, LONGEST_TREND_S)
         keys = tuple(dict.fromkeys(request.args.getlist("reading"))) or NUMERIC_READINGS
-        for name in set(keys) - set(NUMERIC_READINGS):
-            raise InputError(f'There is no reading "{name}". {suggestion(name, NUMERIC_READINGS)}')
         key, keep_s = (arranged, machine, point, span_s, keys), span_s / RECENT_STATES
         return _shared(self._stored, key, keep_s, lambda: trend(sight, self._reader, span_s, keys))
 
@@ -147,7 +145,8 @@ class Api:
             result = answer.result(COMMAND_PATIENCE_S)
         except futures.TimeoutError:
             raise GatewayTimeout("No answer yet. The command may still be carried out.") from None
-        return _json(views.present(asdict(result)), 200 if result.ok else 400)
+        told = views.present(asdict(result) | {"files": result.files or None})
+        return _json(told, 200 if result.ok else 400)
 
     def _sight(self, machine: str, point: str) -> Sight:
         if sight := self._board.sights.get((machine, point)):

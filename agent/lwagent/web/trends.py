@@ -32,6 +32,9 @@ def trend(sight: Sight, reader: StoreReader, span_s: float, keys: Sequence[str])
         at: list(states)
         for at, states in groupby(recent, lambda state: int(state.time // step_s) * step_s)
     }
+    # The oldest minute has lost its first states here, and the store has had them all for a while.
+    if step_s == MINUTE and len(sight.recent) == RECENT_STATES and len(groups) > 1:
+        del groups[min(groups)]
     kept = int(stored.times.searchsorted(min(groups) // MINUTE * MINUTE if groups else math.inf))
 
     readings = {}
