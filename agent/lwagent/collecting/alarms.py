@@ -1,6 +1,7 @@
 """Keeping an alarm's waveform, under what the repair found."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from lwagent.collecting.dataset import Bearings, Labels, add_waveform
@@ -40,4 +41,6 @@ def _hand_to_the_agent(state: Path) -> None:
     owner = state.stat()
     for _, _, names, folder in os.fwalk(state / LABELLED):
         for name in (".", *names):
-            os.chown(name, owner.st_uid, owner.st_gid, dir_fd=folder, follow_symlinks=False)
+            # Some file systems have no owners, and the label is saved by now.
+            with suppress(OSError):
+                os.chown(name, owner.st_uid, owner.st_gid, dir_fd=folder, follow_symlinks=False)
