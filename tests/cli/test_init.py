@@ -80,7 +80,7 @@ def test_a_chip_calibrated_against_a_meter_then_agrees_with_it_over_mqtt(
     meter = "--reference-mm-s", 5.365, "--device", "adxl355"
     assert "--reference-axis is needed" in init(path, *meter).refusal()
     broker = "--name", "rig", "--broker", f"127.0.0.1:{mosquitto.port}"
-    init(path, *FAN, *meter, "--reference-axis", "y", *broker).succeeds()
+    init(path, *FAN, *meter, "--reference-axis", "Y", *broker).succeeds()
     assert written(path)["sensors"]["sensor"]["correction"] == pytest.approx(1.1, rel=0.005)
     with listening(mosquitto.port) as listener, daemon(path):
         state = listener.wait_for("state", iso_zone="D")

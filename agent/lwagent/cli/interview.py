@@ -164,7 +164,7 @@ class Interview:
 
 
 def _row_of(device: Device) -> Callable[[str], int]:
-    return lambda text: channel_rows([text], device.channels, f'"{device.name}"')[0]
+    return lambda text: channel_rows([text.lower()], device.channels, f'"{device.name}"')[0]
 
 
 def _listen(hookup: Hookup, seconds: float) -> Take:
