@@ -64,6 +64,13 @@ def test_tls_on_a_plain_port_is_named_as_that(mosquitto, start_agent, caplog):
     assert_told_once(agent, caplog, "failed the TLS handshake", "mqtt.port speaks TLS")
 
 
+def test_tls_on_a_port_that_stays_silent_is_named_as_that(start_agent, caplog, monkeypatch):
+    monkeypatch.setattr(link, "KEEPALIVE_S", 1)  # paho gives a handshake as long
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        agent = start_agent(MqttSettings(host="127.0.0.1", port=silent.getsockname()[1], tls=True))
+        assert_told_once(agent, caplog, "failed the TLS handshake: timed out")
+
+
 def test_a_wrong_password_is_named_once_and_mended_without_a_restart(
     guarded, start_agent, caplog, tmp_path
 ):

@@ -24,16 +24,21 @@ def unreachable(settings: MqttSettings, error: OSError) -> BrokerError:
             f"failed the certificate check: {error.verify_message.rstrip('.')}",
             "Check {host}, {ca_file} and this board's clock.",
         )
-    # A port without TLS hangs up on the greeting, and resets the line if some of that is unread.
-    if isinstance(error, ssl.SSLError) or (
-        settings.tls and isinstance(error, ConnectionResetError)
-    ):
-        cause = tls_cause(error) if isinstance(error, ssl.SSLError) else error.strerror
+    if settings.tls and (cause := _handshake_failure(error)):
         return BrokerError(
             f"failed the TLS handshake: {cause}",
             "Check that {port} speaks TLS, and whether it wants {cert_file}.",
         )
     return BrokerError(f"cannot be reached: {error.strerror or 'timed out'}")
+
+
+def _handshake_failure(error: OSError) -> str | None:
+    """A port without TLS may also reset the line, or wait for the rest of an MQTT packet."""
+    if isinstance(error, ssl.SSLError):
+        return tls_cause(error)
+    if isinstance(error, ConnectionResetError):
+        return error.strerror
+    return "timed out" if isinstance(error, TimeoutError) and "handshake" in str(error) else None
 
 
 def unanswered(settings: MqttSettings, parting_words: str) -> BrokerError:
