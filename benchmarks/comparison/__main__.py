@@ -17,6 +17,7 @@ import typer
 from benchmarks.comparison.costs import measure_costs
 from benchmarks.comparison.plan import CONTENDERS, TRIALS, run_trial
 from benchmarks.comparison.tables import tables
+from lwmodels.fitting import tune_process
 
 
 def main(
@@ -42,6 +43,7 @@ def main(
                 print(running[finished], f"failed: {error}", file=sys.stderr)
             else:
                 keep(running[finished], finished.result())
+    tune_process()
     torch.set_num_threads(1)
     for contender in CONTENDERS:
         if costs and only in contender.name and contender.name not in results:

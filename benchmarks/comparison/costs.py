@@ -13,7 +13,7 @@ from lwagent.inference.frontends import features
 from lwagent.inference.plain import cpu_session
 from lwagent.inference.runners import DirectRunner
 from lwagent.speed.race import race
-from lwmodels.export.graphs import export_graphs, plain_export
+from lwmodels.export.graphs import int8_graphs, plain_export
 from lwmodels.stepping import Stepper
 from lwmodels.task import WINDOW
 
@@ -43,11 +43,9 @@ def measure_costs(contender: Contender) -> dict[str, float]:
         seconds.append(time.perf_counter() - started)
 
     network.eval()
-    if contender.builder:
-        graphs = {PLAIN_GRAPH: plain_export(network, inputs[:2]).SerializeToString()}
-    else:
-        exported = export_graphs(network, inputs)
-        graphs = {name: exported[name] for name in (PLAIN_GRAPH, CPU_GRAPH)}
+    graphs = {PLAIN_GRAPH: plain_export(network, inputs[:2]).SerializeToString()}
+    if not contender.builder:
+        graphs[CPU_GRAPH] = int8_graphs(network, inputs)[CPU_GRAPH]
     return {
         "parameters": sum(weights.numel() for weights in network.parameters()),
         "macs": multiply_accumulates(network, torch.from_numpy(inputs[:1])),

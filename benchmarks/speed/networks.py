@@ -24,7 +24,7 @@ from lwagent.inference.runners import DirectRunner
 from lwagent.values.choices import FrontEnd, NetworkKind
 from lwagent.values.signal import Samples
 from lwmodels.builtin import orders
-from lwmodels.export.graphs import export_graphs, int8_graphs
+from lwmodels.export.graphs import float_graphs, int8_graphs
 from lwmodels.networks.architecture import Architecture, load_network
 from lwmodels.networks.network import Network
 
@@ -67,7 +67,7 @@ def rows(options: Options) -> Iterator[Row]:
     papers = Exported(name, load_network(folder), graphs, inputs)
     yield from _against_its_own(options, papers, rates)
     if not options.quick:
-        others = [_untrained(*choice, card.width, export_graphs) for choice in OTHERS]
+        others = [_untrained(*choice, card.width, _all_graphs) for choice in OTHERS]
         for exported in (*others, _built_in_diagnosis()):
             yield from _against_its_own(options, exported, rates)
     yield from _against_the_papers(options, papers, rates)
@@ -117,8 +117,12 @@ def _built_in_diagnosis() -> Exported:
         return np.random.default_rng(0).random((count, *shape), np.float32)
 
     network = orders.untrained(*shape).eval()
-    graphs = export_graphs(network, inputs(CALIBRATION_WINDOWS))
+    graphs = _all_graphs(network, inputs(CALIBRATION_WINDOWS))
     return Exported(f"`lwconvformer`, `orders`, width {orders.WIDTH}", network, graphs, inputs)
+
+
+def _all_graphs(network: Network, calibration: Samples) -> dict[str, bytes]:
+    return float_graphs(network, calibration) | int8_graphs(network, calibration)
 
 
 def _name(kind: NetworkKind, frontend: FrontEnd, width: int) -> str:

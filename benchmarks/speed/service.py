@@ -104,7 +104,7 @@ def _api(options: Options, ours: Client, state_dir: Path, given: str) -> Iterato
         yield from both("/api/alarms", "Flask, with the same events from `sqlite3`")
         yield from both("/metrics", "Flask and `prometheus_client`, encoding the same samples")
         # No span is asked for twice, so that no answer comes from what the agent has kept.
-        for name, span_s in (("a day", DAY), ("a year", YEAR_S)):
+        for name, span_s in (("22 hours", DAY), ("a year", YEAR_S)):
             path = f"/api/{POINT}/trend?reading=rms_g&seconds={span_s // 10_000}{{:04}}"
             yield from both(path, GROUPED, "…/trend", f", {name}")
         ours.wait_for("system", lambda told: options.quick or told.get("uptime_s", 0) >= CURVE_S)

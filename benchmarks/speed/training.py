@@ -1,8 +1,8 @@
 """Windows a second in training, beside a straightforward PyTorch loop.
 
-That loop has the same network, batch size, augmentation and front end. A DataLoader prepares its
-windows one by one, and AdamW has its defaults. Neither side validates, and both have the
-memory settings of `tune_process`.
+That loop has the same network, batch size and front end, in float32. A DataLoader prepares
+its windows one by one, and AdamW has its defaults. It is spared the change of speed, the swap of
+spectra and the clipping of gradients. Both have the memory settings of `tune_process`.
 """
 
 import subprocess

@@ -75,7 +75,7 @@ def _relearn(points: list[Point]) -> str:
         point.inspection.baseline.relearn()
         if entry := point.alarms.entries.get(MACHINE):
             entry.alarm.forget_lingering()
-    return f"Learning {_names(points)} anew. The old baseline judges until the new one is ready."
+    return f"Learning {_names(points)} anew. A finished baseline judges until the new one is ready."
 
 
 def _capture(command: Command, points: list[Point]) -> str:

@@ -33,12 +33,8 @@ PLAIN_OPSET = 18
 COVERED = 0.995
 
 
-def export_graphs(network: Network, calibration: Samples) -> dict[str, bytes]:
-    """By file name. `calibration` is features of training windows, never of test ones."""
-    return float_graphs(network, calibration) | int8_graphs(network, calibration)
-
-
 def float_graphs(network: Network, examples: Samples) -> dict[str, bytes]:
+    """By file name."""
     return {
         PLAIN_GRAPH: plain_export(network, examples[:2]).SerializeToString(),
         CUDA_GRAPH: rewrite(network, HalfGraph(), examples.shape[1:]).SerializeToString(),
@@ -46,7 +42,7 @@ def float_graphs(network: Network, examples: Samples) -> dict[str, bytes]:
 
 
 def int8_graphs(network: Network, calibration: Samples) -> dict[str, bytes]:
-    """With every layer rounded that can be."""
+    """All layers rounded. `calibration` is features of training windows, never of test ones."""
     shape, ranges = calibration.shape[1:], calibrated_ranges(network, calibration)
     return {
         name: rewrite(network, kind(ranges), shape).SerializeToString()
