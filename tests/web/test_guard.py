@@ -61,10 +61,18 @@ def test_the_password_serves_a_browser_and_as_a_token(plant):
 
 
 @pytest.mark.parametrize(
-    "host", ["evil.example", "localhost.evil.example:80", "127.0.0.1.example", "192.0.2.1", "", "["]
+    "host", ["evil.example", "localhost.evil.example:80", "127.0.0.1.example", "192.0.2.1", ""]
 )
 def test_a_foreign_host_header_reads_nothing_and_changes_nothing(plant, host):
     assert_refused(plant.client, plant, {"Host": host}, 403, ("/", *PATHS))
+
+
+@pytest.mark.parametrize("host", ["[", "[::1"])
+def test_a_malformed_host_header_is_refused(plant, host):
+    """From 3.1 on, Waitress answers 400 before the guard is asked."""
+    assert {plant.client.ask(path, {"Host": host}).status for path in PATHS} <= {400, 403}
+    with pytest.raises(Forbidden):
+        admit(Request.from_values(headers={"Host": host}), WebSettings())
 
 
 @pytest.mark.parametrize("host", ["localhost:9000", "LOCALHOST", "[::1]:80", "fans.example"])
