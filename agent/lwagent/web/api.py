@@ -86,11 +86,11 @@ class Api:
         return _shared(self._stored, key, keep_s, lambda: trend(sight, self._reader, span_s, keys))
 
     def alarms(self) -> Response:
-        latest = self._reader.alarms(limit=_number("limit", ALARMS, 1, MOST_ALARMS))
-        still_open = self._store.ledger.open
-        stored = self._reader.histories(list(still_open))
+        limit, still_open = _number("limit", ALARMS, 1, MOST_ALARMS), self._store.ledger.open
+        latest = {one.latest.alarm_id: one for one in self._reader.alarms(limit=limit)}
+        stored = latest | self._reader.histories([key for key in still_open if key not in latest])
         listed = [_up_to(event, stored.get(key)) for key, event in still_open.items()]
-        listed += [history for history in latest if history.latest.alarm_id not in still_open]
+        listed += [history for key, history in latest.items() if key not in still_open]
         return _json({"alarms": [views.alarm_details(history) for history in listed]})
 
     def alarm(self, alarm_id: str) -> Response:
