@@ -5,6 +5,8 @@ import compileall
 import importlib
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import lwagent
@@ -22,6 +24,9 @@ PARTS = (
     "service",
     "training",
 )
+# These run an agent beside its broker and clients. The rest get one core, though pandas would
+# take all that there are.
+ON_ALL_CORES = "daemon", "service"
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -38,9 +43,19 @@ def main(arguments: list[str] | None = None) -> None:
     print(HEADING)
     for name in given.only or PARTS:
         part = importlib.import_module(f"benchmarks.speed.{name}")
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, _cores_for(name):
             for row in part.rows(Options(Path(scratch), given.data, given.quick)):
                 print(row.markdown(), flush=True)
+
+
+@contextmanager
+def _cores_for(part: str) -> Iterator[None]:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores if part in ON_ALL_CORES else {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 if __name__ == "__main__":
