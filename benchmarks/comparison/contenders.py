@@ -11,6 +11,7 @@ from lwmodels.networks.architecture import Architecture
 from lwmodels.networks.lwconvformer import DynamicSeparableConvolution, Stage
 from lwmodels.networks.mscnn_lca import Encoder, MultiScaleStem
 from lwmodels.networks.network import Network
+from lwmodels.plans import PAPERS_WIDTH
 from lwmodels.recipes import DEFAULT, Recipe, recipe_for
 
 Builder = Callable[[Architecture, float], Network]
@@ -25,7 +26,7 @@ class Contender:
     kind: NetworkKind = LW
     recipe_name: RecipeName = RecipeName.DEFAULT
     frontend: FrontEnd | None = None
-    width: int = 32
+    width: int = PAPERS_WIDTH
     changes: tuple[tuple[str, float], ...] = ()
     """To the recipe."""
     budget: int = BUDGET
@@ -93,7 +94,7 @@ FULL = Contender(
     "LWConvFormer, default recipe, full length",
     budget=DEFAULT.epochs * DEFAULT.steps * DEFAULT.batch,
 )
-"""As `lwagent train` makes it: the one contender that is not held to the budget."""
+"""As `lwagent train` makes it, and so not held to the budget."""
 MAIN = (FULL, OURS, PAPER, MSCNN_OURS, MSCNN_PAPER)
 
 ABLATIONS = (
@@ -108,6 +109,10 @@ ABLATIONS = (
         "LWConvFormer, multi-head attention", builder=with_attention(blocks.MultiHeadAttention)
     ),
     *(Contender(f"LWConvFormer, width {width}", width=width) for width in (8, 16, 64)),
+    *(
+        replace(FULL, name=f"LWConvFormer, width {width}, full length", width=width)
+        for width in (16, 24)
+    ),
     *(
         Contender(f"LWConvFormer, dropout {share}", changes=(("dropout", share),))
         for share in (0.1, 0.3)

@@ -27,6 +27,8 @@ from lwmodels.builtin import orders
 from lwmodels.export.graphs import float_graphs, int8_graphs
 from lwmodels.networks.architecture import Architecture, load_network
 from lwmodels.networks.network import Network
+from lwmodels.plans import PAPERS_WIDTH
+from lwmodels.recipes import DEFAULT
 
 OTHERS = (
     (NetworkKind.LWCONVFORMER, FrontEnd.SPECTRA),
@@ -97,8 +99,10 @@ def _against_the_papers(
         for frontend in (FrontEnd.POOLING, FrontEnd.SPECTRA)
         for width in (NARROW_WIDTHS[-1:] if options.quick else NARROW_WIDTHS)
     ]
-    calls = {one.name: one.call(CPU_GRAPH, 1) for one in narrow}
+    default = _untrained(NetworkKind.LWCONVFORMER, DEFAULT.frontend, PAPERS_WIDTH, int8_graphs)
+    calls = {one.name: one.call(CPU_GRAPH, 1) for one in (default, *narrow)}
     times = seconds(options, calls | {PAPERS_PLAIN: papers.call(PLAIN_GRAPH, 1)})
+    yield Row(default.name, "1 window", times[default.name], PAPERS_PLAIN, times[PAPERS_PLAIN])
     for one in narrow:
         yield Row(one.name, "1 window", times[one.name], PAPERS_PLAIN, times[PAPERS_PLAIN])
         yield one.limit_row(times[one.name], rates)

@@ -32,6 +32,7 @@ from lwmodels.fitting import fit, tune_process
 from lwmodels.networks.architecture import Architecture
 from lwmodels.networks.network import Network
 from lwmodels.noise import paper_noise
+from lwmodels.plans import PAPERS_WIDTH
 from lwmodels.recipes import DEFAULT, Recipe, recipe_for
 from lwmodels.task import Selection, Task, load_task
 
@@ -44,7 +45,6 @@ CASES = (
     (NetworkKind.LWCONVFORMER, RecipeName.PAPER, 10),
     (NetworkKind.MSCNN_LCA, RecipeName.PAPER, 1),
 )
-WIDTH = 32
 STEPS = 12
 PLAIN_LOOP = "Plain PyTorch loop"
 
@@ -110,7 +110,7 @@ def _timed(
     options: Options, task: Task, kind: NetworkKind, recipe: Recipe
 ) -> tuple[int, dict[str, float]]:
     """How many windows an epoch has, and each loop's time for them."""
-    design = Architecture(kind, recipe.frontend, WIDTH, CHANNELS, WINDOW, len(task.labels))
+    design = Architecture(kind, recipe.frontend, PAPERS_WIDTH, CHANNELS, WINDOW, len(task.labels))
     batches, windows = task.batches(recipe), task.windows(task.split.training)
     count = batches.steps * recipe.batch
     one_window = Windows(windows.samples[:1], windows.classes[:1], windows.origins[:1])
