@@ -1,3 +1,4 @@
+import io
 import struct
 import tracemalloc
 
@@ -470,14 +471,32 @@ def test_raw_tdms_values_are_scaled_or_refused(tmp_path):
         opened("Novel")
 
 
-@pytest.mark.parametrize("counted", [0, 6000])
-def test_a_wav_file_whose_header_was_never_finished_is_refused(tmp_path, counted):
-    soundfile.write(path := tmp_path / "a.wav", SIGNAL.T / 8, RATE, "PCM_16")
-    whole = bytearray(path.read_bytes())
-    whole[4:8], whole[40:44] = struct.pack("<I", 36 + counted), struct.pack("<I", counted)
-    path.write_bytes(whole)
-    with pytest.raises(InputError, match="its header counts only"):
+def audio_file(container, frames):
+    soundfile.write(file := io.BytesIO(), SIGNAL.T[:frames] / 8, RATE, "PCM_16", format=container)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("counted", "frames"), [(0, None), (1500, None), (1500, 4000)])
+@pytest.mark.parametrize("renewed_bytes", [0, 8], ids=["both sizes stale", "the inner one"])
+@pytest.mark.parametrize("container", ["WAV", "WAVEX", "RF64", "AIFF"])
+def test_an_audio_file_whose_header_was_never_finished_is_refused(
+    tmp_path, container, renewed_bytes, counted, frames
+):
+    early, whole = audio_file(container, counted), audio_file(container, frames)
+    path = tmp_path / "a.wav"
+    path.write_bytes(whole[:renewed_bytes] + early[renewed_bytes:] + whole[len(early) :])
+    with pytest.raises(InputError, match=f"its header counts only {len(early)},"):
         open_recording(path, Facts())
+
+
+def test_a_large_tag_after_the_samples_is_no_unfinished_header_and_padding_is_noted(tmp_path):
+    path, whole = tmp_path / "a.wav", audio_file("WAV", 3000)
+    tagged = bytearray(whole + b"id3 " + struct.pack("<I", 100_000) + bytes(100_000))
+    struct.pack_into("<I", tagged, 4, len(tagged) - 8)
+    path.write_bytes(tagged)
+    assert open_recording(path, Facts()).notes == ()
+    path.write_bytes(whole + bytes(244))
+    assert "last 244 bytes were not read" in open_recording(path, Facts()).notes[0]
 
 
 @pytest.mark.parametrize(("whole", "samples"), [(0, None), (36, None), (8, 0)])

@@ -374,6 +374,20 @@ def test_long_format_needs_neither_headings_nor_times_to_be_refused(saved, tmp_p
         open_recording(tmp_path / "a.npy", Facts(rate_hz=2000))
 
 
+@pytest.mark.parametrize(
+    ("heading", "ids"),
+    [
+        ("point", np.repeat([1, 2], [500, 100])),
+        ("Messstelle", np.repeat([1, 2], [380, 220])),
+        ("frame", np.resize([1, 2], 600)),
+    ],
+)
+def test_uneven_channels_and_ids_named_like_a_counter_are_long_format_too(saved, heading, ids):
+    body = "".join(f"{name},{x}\n" for name, x in zip(ids, X, strict=True))
+    with pytest.raises(InputError, match=f'long format: column "{heading}"'):
+        saved(f"{heading},value (g)\n{body}", rate_hz=2000)
+
+
 NO_IDS = {
     "pulse": np.arange(600) % 40 == 0,
     "state": np.arange(600) > 300,

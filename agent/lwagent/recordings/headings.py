@@ -27,7 +27,8 @@ COUNTER = re.compile(rf"index|idx|row|no|nr|number|id|{SAMPLE_COUNTER.pattern}")
 COUNTER_WORDS = {"sample", "count", "counter", "cnt", "seq", "sequence", "fifo", "packet", "frame"}
 FREQUENCY = re.compile(r"f|hz|cpm|orders?|freq.*")
 CHANNEL_NAMES = re.compile(
-    r"(axis|direction|ch(annel)?|sensor|device|variable)[ _]?(id|name|no|number)?", re.IGNORECASE
+    r"(axis|direction|ch(annel)?|sensor|device|variable|point|location)[ _]?(id|name|no|number)?",
+    re.IGNORECASE,
 )
 ACCELERATION = re.compile(r"\bacc")
 # The first kind may be one word among others. The second also names places: "load side".

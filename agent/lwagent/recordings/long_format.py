@@ -18,8 +18,10 @@ LEAST_RUN = 16
 IN_TURNS_SHARE = 0.9
 # With fewer, the times could be unique for each id by chance.
 ROWS_TO_A_TIME = 1.25
-# Channels below each other are about as long. The states of a trigger or a battery are not.
-SAME_RUNS = 0.9
+# Channels below each other are of like length. The states of a trigger or a battery seldom are.
+SAME_RUNS = 0.5
+# A counter of samples goes further than this before it starts again.
+FEW_IDS = 8
 # A quiet signal has more values than this, and its peaks are this much rarer than its middle.
 SIGNAL_VALUES, RARE_SHARE = 8, 0.1
 
@@ -48,7 +50,8 @@ def require_a_column_a_channel(
             # A label changes in the same way, but is left out.
             runs = _runs(contents, row, None) if row in signals else []
             found = bool(runs) and min(runs) >= SAME_RUNS * max(runs)
-        if found or (_take_turns(ids) and not headings.may_count_samples(column)):
+        is_counter = headings.may_count_samples(column) and len(set(ids.tolist())) > FEW_IDS
+        if found or (_take_turns(ids) and not is_counter):
             name = f'"{column.name}"' if column.name else row + 1
             raise InputError(
                 f"{path} is in long format: column {name} says which channel a row is of. "

@@ -1,5 +1,6 @@
 """WAV, FLAC and their kin, with full scale at 1.0."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,10 +12,10 @@ from lwagent.values.errors import InputError
 
 # In libsndfile's log, which alone tells that it went by the file's size.
 WRONG_LENGTH = re.compile(r"^\s*(data|SSND) : \d+ \(should be", re.MULTILINE)
-# A writer may fill in only one of the two.
-STATED_SIZES = re.compile(r"^(?:RIFF|data) : (\d+)", re.MULTILINE)
+# What follows the samples is no chunk.
+STRAY_BYTES = re.compile(r"Unknown chunk marker|Have 0 marker|Chunk size \d+ > file length")
 MENDED = "wasn't closed properly. Fixing it"
-# Tags that some programs append take less.
+# Tags and padding that some programs append take less, and less than the samples.
 TAG_BYTES = 2**16
 
 
@@ -25,20 +26,24 @@ def read(path: Path) -> Contents:
                 yield [piece[:, row] for row in rows]
 
     with soundfile.SoundFile(path) as file:
-        column = Column("", file.frames, rate_hz=float(file.samplerate))
-        _require_a_finished_header(path, file.extra_info)
-        notes = (
-            [CUT_SHORT] if WRONG_LENGTH.search(file.extra_info) or MENDED in file.extra_info else []
-        )
-        return Contents([column] * file.channels, pieces, notes, only_signals=True)
+        column, log = Column("", file.frames, rate_hz=float(file.samplerate)), file.extra_info
+        columns = [column] * file.channels
+    notes = [CUT_SHORT] if WRONG_LENGTH.search(log) or MENDED in log else []
+    if STRAY_BYTES.search(log):
+        notes += _uncounted(path)
+    return Contents(columns, pieces, notes, only_signals=True)
 
 
-def _require_a_finished_header(path: Path, log: str) -> None:
+def _uncounted(path: Path) -> list[str]:
     """A recorder that is cut off leaves a count of earlier on, and libsndfile stops at that."""
-    size = path.stat().st_size
-    stated = max(map(int, STATED_SIZES.findall(log))) if "\nRIFF : " in log else size
-    if stated + TAG_BYTES < size and MENDED not in log:
+    with path.open("rb", buffering=0) as raw:
+        with soundfile.SoundFile(raw.fileno(), closefd=False) as file:
+            file.seek(0, os.SEEK_END)
+        counted, size = raw.tell(), path.stat().st_size
+    if size - counted > min(TAG_BYTES, counted):
         raise InputError(
-            f"{path} has {size} bytes, but its header counts only {stated}, as if its recorder "
+            f"{path} has {size} bytes, but its header counts only {counted}, as if its recorder "
             "was cut off. Mend it with `sox --ignore-length`, or an audio editor."
         )
+    note = f"Its last {size - counted} bytes were not read, as its header does not count them."
+    return [note] if counted < size else []
