@@ -111,9 +111,21 @@ def test_a_clock_that_jumps_neither_ends_nor_prolongs_shelving(step):
     assert rig.play(*WARN * 2).events[-1][:2] == (2e6 + step + 8, "changed")
 
 
-def test_an_alarm_whose_limit_was_removed_clears():
+@pytest.mark.parametrize("before", [{"thresholds": LOUD}, {"model": MODEL}], ids=["limit", "model"])
+@pytest.mark.parametrize(
+    "left", [{}, {"rpm": Limits(warning=1)}], ids=["alone", "beside a held one"]
+)
+def test_an_alarm_whose_check_was_removed_clears_and_claims_no_recovery(before, left):
+    events = Rig(**before).play(*WARN).of(Event)
+    rig = Rig(Memory(events), events[-1].time, thresholds=left).play(*WARN)
+    assert story(rig) == [("cleared", "normal")]
+    assert "removed from the configuration" in rig.of(Event)[0].remark
+
+
+def test_a_true_recovery_after_a_restart_is_called_one():
     events = Rig(thresholds=LOUD).play(*WARN).of(Event)
-    assert story(Rig(Memory(events)).play(*WARN)) == [("cleared", "normal")]
+    (cleared,) = Rig(Memory(events), thresholds=LOUD).play(*QUIET).of(Event)
+    assert "back to normal" in cleared.remark
 
 
 def test_an_alarm_keeps_the_waveform_from_before_and_after_it():

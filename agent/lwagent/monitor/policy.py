@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lwagent.monitor import anomaly, classifier, diagnosis
-from lwagent.monitor.alarm import SEVERITY, rank
+from lwagent.monitor.alarm import GONE, SEVERITY, rank
 from lwagent.monitor.alarms import Alarms, Entry
 from lwagent.monitor.layer import MACHINE, Assessments, all_findings, all_readings
 from lwagent.monitor.neighbours import Neighbours
 from lwagent.monitor.quality import SENSOR, SOUND_SIGNAL
+from lwagent.monitor.severity import Severity
 from lwagent.monitor.spec import PointSpec
+from lwagent.monitor.thresholds import Thresholds
 from lwagent.values.signal import Instant
 from lwagent.values.verdict import HEALTHY, UNKNOWN, Event, Finding, Health, Phase, State
+
+UNCHECKED = "What raised it has been removed from the configuration, and is no longer checked."
 
 
 class Policy:
@@ -85,9 +89,21 @@ class Policy:
             on_subject = [finding for finding in findings if finding.subject == subject]
             joint = _joined(on_subject or [Finding("", subject)])
             said = open_alarms[subject].alarm.finding if subject in open_alarms else None
-            if said and rank(joint) <= rank(said) and _is_held(said, on_subject, layers):
-                continue
-            yield from self._alarms.update(now, joint)
+            if said and not self._is_checked(said):
+                for event in self._alarms.update(now, joint):
+                    yield replace(event, remark=UNCHECKED) if event.phase in GONE else event
+            elif not (said and rank(joint) <= rank(said) and _is_held(said, on_subject, layers)):
+                yield from self._alarms.update(now, joint)
+
+    def _is_checked(self, said: Finding) -> bool:
+        """An alarm outlives a reload or a restart, which may take away what it rests on."""
+        point = self._point
+        return {
+            Thresholds.name: said.subject in point.thresholds,
+            Severity.name: point.zones is not None,
+            classifier.NAME: point.model is not None,
+            diagnosis.NAME: point.speed.known,
+        }.get(said.source, True)
 
 
 def _no_fault(layers: Assessments) -> str | None:
