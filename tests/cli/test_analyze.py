@@ -140,9 +140,10 @@ def test_a_log_too_slow_for_the_velocity_band_has_no_velocity(tmp_path, rate):
     assert "take 2560 Hz" in verdict["inactive"]
 
 
-def test_an_instruments_mark_for_an_overload_is_no_vibration(tmp_path):
+@pytest.mark.parametrize("mark", [9.9e37, 1e25, -1e13])
+def test_an_instruments_mark_for_an_overload_is_no_vibration(tmp_path, mark):
     samples = noise(1, 3)
-    samples[0, 5000:5010] = 9.9e37
+    samples[0, 5000:5010] = mark
     write_wav(tmp_path / "a.wav", samples, 8000)
     outcome = lwagent("analyze", "a.wav", *KNOWN, "--json", cwd=tmp_path)
     assert ([one["health"] for one in outcome.lines()], outcome.errors) == (["sensor_fault"], "")

@@ -15,8 +15,9 @@ FLAT_S = 0.02
 FLAT_FRAMES = 128
 # In a signal that hardly ever repeats a sample, this many in a row are a dropout already.
 DROPOUT_FRAMES, RESTLESS_SHARE = 24, 0.05
-# Instruments write 9.9e37 for an overload. Sums of such values overflow single precision.
-LARGEST = 1e30
+# Instruments write 9.9e37 for an overload. No converter counts up to this, and sums of squares
+# of smaller values stay within single precision.
+LARGEST = 1e12
 # Fewer say nothing, whatever they hold.
 LEAST_FRAMES = 48
 TOO_SHORT = Finding(
