@@ -28,14 +28,10 @@ def trend(sight: Sight, reader: StoreReader, span_s: float, keys: Sequence[str])
     recent = sorted(sight.recent.copy(), key=lambda state: state.time)
     recent = [state for state in recent if start <= state.time <= end]
     step_s = 1 if span_s <= RECENT_STATES else MINUTE
-    groups = {
-        at: list(states)
-        for at, states in groupby(recent, lambda state: int(state.time // step_s) * step_s)
-    }
-    # The oldest minute has lost its first states here, and the store has had them all for a while.
-    if step_s == MINUTE and len(sight.recent) == RECENT_STATES and len(groups) > 1:
-        del groups[min(groups)]
-    kept = int(stored.times.searchsorted(min(groups) // MINUTE * MINUTE if groups else math.inf))
+    stretches = (list(own) for _, own in groupby(recent, lambda state: state.time // step_s))
+    groups = {int(own[0].time): own for own in stretches}
+    # Memory may begin in mid-minute, as after a restart. The store has the start of that minute.
+    kept = int(stored.times.searchsorted(min(groups, default=math.inf)))
 
     readings = {}
     for key in keys:
@@ -48,7 +44,7 @@ def trend(sight: Sight, reader: StoreReader, span_s: float, keys: Sequence[str])
         "start": start,
         "end": end,
         "times": [*stored.times[:kept].tolist(), *groups],
-        "seconds": [stored.step_s] * kept + [step_s] * len(groups),
+        "seconds": [stored.step_s] * kept + [step_s - at % step_s for at in groups],
         "health": [health.value for health in (*stored.health[:kept], *worst)],
         "readings": readings,
         "limits": list(_limits(sight.spec)),
