@@ -115,6 +115,15 @@ def test_a_less_urgent_alarm_shows_and_goes_though_none_of_its_events_is_heard(d
     assert desk.column("condition", "message") == [("warning", WORDS)]
 
 
+def test_one_of_several_alarms_is_not_given_the_fault_of_the_whole_point(desk):
+    both = state("alarm", fault="outer_race", alarm_id="a", other_alarm_ids="b")
+    desk.hear(STATE, both, retained=True)
+    assert desk.alarms() == [("open", "a"), ("open", "b")]
+    (point,) = desk.roster.agents["line3"].points.values()
+    assert {(alarm.fault, alarm.severity) for alarm in point.alarms.values()} == {(None, None)}
+    assert desk.column("condition", "fault") == [("alarm", "outer_race"), ("alarm", "")]
+
+
 def test_a_wrong_clock_is_not_staleness_but_one_silent_point_is(desk):
     desk.hear("line3/fan/far/state", state())
     desk.wait(11)

@@ -114,9 +114,11 @@ def _state(agent: str, place: Place, keys: _Keys, message: Message) -> StateRepo
         fault, severity = fault or health, None
     alarms: tuple[Alarm, ...] = ()
     if alarm_id := keys.text("alarm_id"):
-        others = filter(None, (keys.text("other_alarm_ids") or "").split(";"))
+        others = list(filter(None, (keys.text("other_alarm_ids") or "").split(";")))
+        # The point's health and fault may be those of any of its alarms.
+        own = (None, None) if others else (severity, fault)
         alarms = (
-            Alarm(alarm_id, severity, fault, keys.text("alarm_state"), words, time),
+            Alarm(alarm_id, *own, keys.text("alarm_state"), words, time),
             *(Alarm(other, None, None, None, UNDESCRIBED, time) for other in others),
         )
     age_s = _age_s(time, message.arrived) if message.retained else 0

@@ -52,7 +52,8 @@ class Point:
         self.state, self.heard_at = state, now - state.age_s
         if state.alarms and (known := self.alarms.get((urgent := state.alarms[0]).id)):
             if urgent.id not in self._told_by_events:
-                known = replace(urgent, severity=urgent.severity or known.severity)
+                severity, fault = urgent.severity or known.severity, urgent.fault or known.fault
+                known = replace(urgent, severity=severity, fault=fault)
             self.alarms[urgent.id] = replace(known, state=urgent.state)
         if {alarm.id for alarm in state.alarms} == self.alarms.keys():
             self._differs_since = None

@@ -71,6 +71,9 @@ def _point_rows(agent: Agent, name: str, point: Point, now: float) -> Iterator[R
     if not live:
         row = replace(row, age_s=now - point.heard_at)
     for alarm in point.alarms.values():
+        if state and not alarm.fault and alarm.message == state.message:
+            # Its row has the point's words, and so the point's fault.
+            alarm = replace(alarm, fault=state.fault)
         yield _with_alarm(row, alarm, alarm.state or "open", _condition_of(alarm))
     if point.alarms:
         return
