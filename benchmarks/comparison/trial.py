@@ -17,12 +17,11 @@ from lwagent.inference.plain import cpu_session
 from lwagent.inference.runners import DirectRunner
 from lwagent.recordings.dataset import read_dataset
 from lwagent.values.choices import LabelBy
-from lwagent.values.signal import Samples
 from lwagent.values.verdict import HEALTHY
 from lwmodels.corpus import load_signals, windows_of
 from lwmodels.evaluation import NOISE_LEVELS, Disturbance, score, with_paper_noise
 from lwmodels.fitting import fit, logits_of, training_device
-from lwmodels.interference import WAVEFORMS, mixed_with, played_from
+from lwmodels.interference import WAVEFORMS, Waveform, mixed_with
 from lwmodels.plans import Plan
 from lwmodels.recipes import Recipe
 from lwmodels.task import WINDOW, Task, load_task
@@ -55,7 +54,7 @@ class Trial:
             recipe = replace(recipe, steps=round(steps / recipe.epochs))
         else:
             recipe = replace(recipe, epochs=max(1, round(steps / task.batches(recipe).steps)))
-        waveforms = WAVEFORMS | {NEXT_DOOR: played_from(self._neighbour(data, task.rate_hz))}
+        waveforms = WAVEFORMS | {NEXT_DOOR: self._neighbour(data, task.rate_hz)}
         disturbances = {f"{level:g}": with_paper_noise(level) for level in NOISE_LEVELS}
         disturbances |= {name: mixed_with(wave, task.rate_hz) for name, wave in waveforms.items()}
         scorer = self._in_torch if self.contender.builder else self._as_shipped
@@ -94,8 +93,10 @@ class Trial:
             for name, disturb in disturbances.items()
         }
 
-    def _neighbour(self, data: Path, rate_hz: float) -> Samples:
+    def _neighbour(self, data: Path, rate_hz: float) -> Waveform:
+        """Another machine, as if it stood on the same frame."""
         entries = read_dataset(data / NEIGHBOUR[self.protocol.dataset])
         sound = [entry for entry in entries if entry.label == HEALTHY]
         signals = load_signals(sound, LabelBy.LABEL, [["0"]] * len(sound), rate_hz)
-        return windows_of(signals, [HEALTHY], WINDOW, WINDOW).samples
+        windows = windows_of(signals, [HEALTHY], WINDOW, WINDOW).samples
+        return lambda shape, _, rng: windows[rng.integers(len(windows), size=shape[:-1]), 0]

@@ -40,11 +40,6 @@ def knock(shape: Shape, rate_hz: float, rng: Generator) -> NDArray[np.floating]:
     return np.asarray(np.sin(2 * np.pi * turns) * np.exp(-age / (KNOCK_RING_S * rate_hz)))
 
 
-def played_from(windows: Samples) -> Waveform:
-    """Another machine, as if it stood on the same frame. `windows` has a single channel."""
-    return lambda shape, _, rng: windows[rng.integers(len(windows), size=shape[:-1]), 0]
-
-
 WAVEFORMS: dict[str, Waveform] = {"pink noise": pink, "mains hum": hum, "knocks": knock}
 
 
