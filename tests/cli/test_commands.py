@@ -66,6 +66,15 @@ def test_check_leaves_nothing_behind(tmp_path):
     assert list(tmp_path.iterdir()) == [configuration]
 
 
+@pytest.mark.parametrize("state_dir", ["notes.txt", "notes.txt/state"])
+def test_check_refuses_a_state_dir_that_cannot_become_a_folder(tmp_path, state_dir):
+    (tmp_path / "notes.txt").touch()
+    sensors, points = {"usb": {"type": "simulator"}}, {"end": {"sensor": "usb"}}
+    configuration = write_configuration(tmp_path, 1883, sensors, points, state_dir=state_dir)
+    refusal = lwagent("check", "-c", configuration).refusal()
+    assert f"state_dir: {tmp_path / 'notes.txt'} is a file" in refusal
+
+
 def test_the_demo_plays_a_recording(tmp_path):
     path = write_wav(tmp_path / "run.wav", simulated("ball", 2, channels=2), 12000)
     heard = lwagent(

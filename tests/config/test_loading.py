@@ -112,6 +112,9 @@ def test_each_example_loads(example):
             "no bearing's orders",
         ),
         ("channels: [0]", "bearing: {balls: 9, pitch: 39}", "bearing.pitch: unknown key"),
+        ("run.wav", r'"C:\0.wav"', r":6: not valid YAML: a value holds the character \0"),
+        ("    points:", "    running: yes\n    points:", "fan.running: expected the MQTT topic"),
+        ("rms_g:", "RMS_G: {alarm: 1}\n          rms_g:", 'the key "rms_g" appears twice'),
         (GOOD, "", "holds no settings"),
     ],
 )
@@ -137,6 +140,10 @@ def test_a_name_stays_as_it_was_typed(load, name):
 def test_keys_and_keywords_may_be_in_any_case(load, plain, typed):
     usb = "type: audio, device: 333D01"
     assert load(usb, typed)[0] == load(usb, plain)[0]
+
+
+def test_a_thresholds_reading_may_be_in_any_case_too(load):
+    assert load("rms_g", "RMS_G")[0] == load()[0]
 
 
 def test_an_accent_stored_apart_from_its_letter_gives_the_same_topic(load):

@@ -30,6 +30,13 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         return node
 
+    def construct_scalar(self, node: Any) -> Any:
+        """No path, device, host or topic can hold a NUL, which quotes can spell as an escape."""
+        if "\0" in node.value:
+            problem = "a value holds the character \\0. Use single quotes round a backslash"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+        return super().construct_scalar(node)
+
 
 def _unseen(source: bytes) -> str:
     """A sentence on the first blank that YAML does not take for one, which no editor shows."""

@@ -13,7 +13,7 @@ from pydantic import (
 
 from lwagent.config.bearing import Bearing
 from lwagent.config.gear import Gear
-from lwagent.config.section import Name, RelativePath, Section, listed
+from lwagent.config.section import Name, RelativePath, Section, in_lower_case, listed
 from lwagent.config.speed import Speed, Topic
 from lwagent.values.choices import Mounting
 from lwagent.values.errors import suggestion
@@ -39,6 +39,16 @@ class ThresholdSettings(Section):
         return self
 
 
+def _in_any_case(given: object) -> object:
+    return in_lower_case(given, ()) if isinstance(given, dict) else given
+
+
+Thresholds = Annotated[
+    dict[Annotated[str, AfterValidator(_numeric_key)], ThresholdSettings],
+    BeforeValidator(_in_any_case),
+]
+
+
 class IsoSettings(Section):
     power_kw: PositiveFloat
     mounting: Mounting
@@ -54,7 +64,7 @@ class PointSettings(Section):
     """An RMS, in the sensor's unit."""
     channels: Annotated[tuple[str, ...], Field(min_length=1), BeforeValidator(listed)] | None = None
     model: RelativePath | None = None
-    thresholds: dict[Annotated[str, AfterValidator(_numeric_key)], ThresholdSettings] = Field({})
+    thresholds: Thresholds = Field({})
 
 
 class MachineSettings(Section):

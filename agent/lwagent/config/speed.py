@@ -57,6 +57,8 @@ def _speed(given: object) -> float | tuple[float, float] | TopicSettings:
 
 
 def _topic(given: object) -> object:
+    if str(given).lower() in ("true", "false", "yes", "no", "on", "off"):
+        raise ValueError("expected the MQTT topic that tells whether it runs. Else leave this out")
     return {"topic": given} if isinstance(given, str) else given
 
 

@@ -92,7 +92,8 @@ def _capture(command: Command, points: list[Point]) -> str:
 
 def _seconds(command: Command, usual: float, longest: float) -> float:
     if command.seconds is not None and not 0 < command.seconds <= longest:
-        raise InputError(f"To {command.action.value}, give more than 0 and at most {longest} s.")
+        most = f"{longest} s" + (f", which is {longest / 3600:g} h" if longest > 3600 else "")
+        raise InputError(f"To {command.action.value}, give more than 0 and at most {most}.")
     return command.seconds or usual
 
 
