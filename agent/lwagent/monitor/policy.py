@@ -89,11 +89,13 @@ class Policy:
             on_subject = [finding for finding in findings if finding.subject == subject]
             joint = _joined(on_subject or [Finding("", subject)])
             said = open_alarms[subject].alarm.finding if subject in open_alarms else None
-            if said and not self._is_checked(said):
-                for event in self._alarms.update(now, joint):
-                    yield replace(event, remark=UNCHECKED) if event.phase in GONE else event
-            elif not (said and rank(joint) <= rank(said) and _is_held(said, on_subject, layers)):
-                yield from self._alarms.update(now, joint)
+            unchecked = said is not None and not self._is_checked(said)
+            held = said and rank(joint) <= rank(said) and _is_held(said, on_subject, layers)
+            if held and not unchecked:
+                continue
+            for event in self._alarms.update(now, joint):
+                ended = unchecked and event.phase in GONE
+                yield replace(event, remark=UNCHECKED) if ended else event
 
     def _is_checked(self, said: Finding) -> bool:
         """An alarm outlives a reload or a restart, which may take away what it rests on."""
