@@ -88,7 +88,8 @@ class Api:
     def alarms(self) -> Response:
         limit, still_open = _number("limit", ALARMS, 1, MOST_ALARMS), self._store.ledger.open
         latest = {one.latest.alarm_id: one for one in self._reader.alarms(limit=limit)}
-        stored = latest | self._reader.histories([key for key in still_open if key not in latest])
+        older = [key for key in still_open if key not in latest]
+        stored = latest | self._reader.histories(older) if older else latest
         listed = [_up_to(event, stored.get(key)) for key, event in still_open.items()]
         listed += [history for key, history in latest.items() if key not in still_open]
         return _json({"alarms": [views.alarm_details(history) for history in listed]})
