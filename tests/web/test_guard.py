@@ -20,8 +20,8 @@ def basic(password):
     return {"Authorization": f"Basic {base64.b64encode(f'any:{password}'.encode()).decode()}"}
 
 
-def assert_refused(client, plant, headers, status, paths):
-    """It reads nothing and changes nothing."""
+def tried_in_vain(client, plant, headers, paths):
+    """The replies to requests that changed nothing."""
     alarm = plant.client.alarm_at("loud")
     replies = [client.ask(path, headers) for path in paths]
     replies += [
@@ -29,10 +29,16 @@ def assert_refused(client, plant, headers, status, paths):
         client.post("commands", {"command": "acknowledge", "id": alarm["id"]}, headers),
         client.post(f"alarms/{alarm['id']}/label", {"label": "foreign"}, headers),
     ]
-    assert {(reply.status, *reply.json) for reply in replies} == {(status, "message", "ok")}
     assert not any("Access-Control-Allow-Origin" in reply.headers for reply in replies)
     assert plant.client.alarm_at("loud")["state"] == "unacknowledged"
     assert not (plant.folder / "state" / "labelled" / "fan" / "loud").exists()
+    return replies
+
+
+def assert_refused(client, plant, headers, status, paths):
+    """It reads nothing and changes nothing."""
+    replies = tried_in_vain(client, plant, headers, paths)
+    assert {(reply.status, *reply.json) for reply in replies} == {(status, "message", "ok")}
 
 
 @pytest.mark.parametrize(
@@ -70,7 +76,8 @@ def test_a_foreign_host_header_reads_nothing_and_changes_nothing(plant, host):
 @pytest.mark.parametrize("host", ["[", "[::1"])
 def test_a_malformed_host_header_is_refused(plant, host):
     """From 3.1 on, Waitress answers 400 before the guard is asked."""
-    assert {plant.client.ask(path, {"Host": host}).status for path in PATHS} <= {400, 403}
+    replies = tried_in_vain(plant.client, plant, {"Host": host}, ("/", *PATHS))
+    assert {reply.status for reply in replies} <= {400, 403}
     with pytest.raises(Forbidden):
         admit(Request.from_values(headers={"Host": host}), WebSettings())
 

@@ -11,7 +11,7 @@ from tests.store.test_trends import NOW, state, watch
 
 @pytest.fixture
 def peaks(tmp_path, monkeypatch):
-    """The minutes in which the last hour's trend shows a peak, and all its minutes."""
+    """The highest value in each minute of the last hour's trend."""
 
     def peaks(saved, in_memory):
         watch(tmp_path, saved)
@@ -21,11 +21,8 @@ def peaks(tmp_path, monkeypatch):
         sight = Sight(spec, in_memory[-1], deque(in_memory, RECENT_STATES))
         shown = trends.trend(sight, StoreReader(tmp_path), 3600, ["rms_g"])
         assert shown["times"] == sorted(set(shown["times"]))
-        minutes, highs = (
-            [at // 60 * 60 for at in shown["times"]],
-            shown["readings"]["rms_g"]["high"],
-        )
-        return {at for at, high in zip(minutes, highs, strict=True) if high == 9}, set(minutes)
+        highs = zip(shown["readings"]["rms_g"]["high"], shown["times"], strict=True)
+        return {at // 60 * 60: high for high, at in sorted(highs)}
 
     return peaks
 
@@ -38,11 +35,11 @@ def with_a_peak(start, end):
 def test_a_peak_stays_in_the_trend_as_it_passes_from_memory_to_the_store(peaks, second):
     start, end = NOW - 600, NOW + RECENT_STATES + second
     shown = peaks(with_a_peak(start, NOW + 300), with_a_peak(start, end))
-    assert shown == ({NOW}, set(range(start, end, 60)))
+    assert shown == {at: 9.0 if at == NOW else 1.0 for at in range(start, end, 60)}
 
 
 @pytest.mark.parametrize("running_s", [1, 100])
 def test_a_peak_just_before_a_restart_stays_in_the_trend(peaks, running_s):
     start, end = NOW - 600, NOW + 50 + running_s
     shown = peaks(with_a_peak(start, NOW + 20), with_a_peak(NOW + 50, end))
-    assert shown == ({NOW}, set(range(start, end, 60)))
+    assert shown == {at: 9.0 if at == NOW else 1.0 for at in range(start, end, 60)}
